@@ -1,19 +1,3 @@
-import os
-import sys
-
-# A checkout runs its own code, installed or not: pip cannot install it beside a lock file's hashes.
-if os.path.isdir(SOURCE := os.path.join(os.path.dirname(workflow.snakefile), "src")):
-    sys.path.insert(0, SOURCE)
-    os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [SOURCE, os.getenv("PYTHONPATH")])))
-
-from duelbudget.pipeline.failures import explain_at_exit
-from duelbudget.pipeline.lock import lock
-from duelbudget.support.locations import ROOT
-
-
-configfile: ROOT / "config" / "config.yaml"
-
-
 include: "workflow/rules/common.smk"
 include: "workflow/rules/plan.smk"
 include: "workflow/rules/matrices.smk"

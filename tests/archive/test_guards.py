@@ -15,8 +15,8 @@ from duelbudget.api.archive.differences import table_differences
 from duelbudget.api.archive.gathering import Gathered
 from duelbudget.api.archive.packing import pack
 from duelbudget.api.archive.verifying import verify
+from duelbudget.pipeline.command_line import CommandLine
 from duelbudget.pipeline.plan import Plan
-from duelbudget.pipeline.settings import refuse_options
 from duelbudget.study.load import load_design
 from duelbudget.support.errors import InputError
 from duelbudget.support.locations import find_study
@@ -128,7 +128,7 @@ def test_pack_replaces_no_other_file(tmp_path):
 
 def test_snakemakes_own_archive_is_refused_by_name():
     with pytest.raises(InputError, match=r"--archive does not work here.*duelbudget pack"):
-        refuse_options(["--cores", "2", "--archive", "study.tar.gz"])
+        CommandLine(["--cores", "2", "--archive", "study.tar.gz"])
 
 
 def gathered(name):

@@ -11,8 +11,8 @@ from projects import study
 from workflows import SHOP, contents, small_study, snakemake, write_study
 
 from duelbudget import InputError
+from duelbudget.pipeline.command_line import CommandLine
 from duelbudget.pipeline.lock import lock
-from duelbudget.pipeline.settings import refuse_options
 
 
 def users_files(results):
@@ -113,7 +113,16 @@ def test_an_option_that_cannot_work_is_refused_by_name_wherever_it_is_given(tmp_
     (tmp_path / "config.yaml").write_text(f"jobs: 3\n{option}: all\n")
     for arguments in ([f"--{option}", "all"], [f"--{option}=all"], ["--profile", str(tmp_path)]):
         with pytest.raises(InputError, match=f"--{option} does not work here"):
-            refuse_options(["--cores", "2", *arguments])
+            CommandLine(["--cores", "2", *arguments])
+
+
+def test_a_job_that_a_profile_forces_counts_as_forced(tmp_path):
+    (tmp_path / "config.yaml").write_text("forceall: false\nforcerun: [simulate]\n")
+    for arguments in (["-pR", "duel_simulate"], ["--profile", str(tmp_path)]):
+        command = CommandLine(arguments)
+        assert command.forces("simulate")
+        assert not (command.forces_all or command.forces("solve_optima"))
+    assert not CommandLine(["simulate", "--cores", "2"]).forces_any
 
 
 def test_snakemake_itself_stops_at_array_jobs_and_at_a_remote_folder(tmp_path):

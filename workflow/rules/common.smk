@@ -1,25 +1,33 @@
 import re
 import shlex
+import sys
 import time
 from functools import cache
 from pathlib import Path
 
-from duelbudget.pipeline.failures import plain_errors
+import duelbudget_checkout
+
+from duelbudget.api.front_page import FRONT_PAGE, is_outdated, is_users_own
+from duelbudget.pipeline.command_line import CommandLine
+from duelbudget.pipeline.failures import explain_at_exit, plain_errors
 from duelbudget.pipeline.layout import OPTIMA, PLAN, PROBLEMS
+from duelbudget.pipeline.lock import lock
 from duelbudget.pipeline.progress import Progress
 from duelbudget.pipeline.resources import request
 from duelbudget.pipeline.runs import BATCH_NAME
-from duelbudget.pipeline.settings import Settings, refuse_options
-from duelbudget.pipeline.workflow import StudyState, compilers
-from duelbudget.support.locations import SCRIPTS
+from duelbudget.pipeline.settings import Settings
+from duelbudget.pipeline.workflow import StudyState, compilers, trigger_for
+from duelbudget.support.locations import ROOT, SCRIPTS
+
+
+configfile: ROOT / "config" / "config.yaml"
+
 
 with plain_errors():
-    refuse_options(sys.argv[1:])
+    COMMAND = CommandLine(sys.argv[1:])
     SETTINGS = Settings(config)
 
 STARTED = time.time()
-IS_FORCED = any(re.match(r"--force|-[a-zA-Z]*[fFR]", argument) for argument in sys.argv[1:])
-FORCES_ALL = any(re.match(r"--forceall|-[a-zA-Z]*F", argument) for argument in sys.argv[1:])
 PROGRESS = Progress()
 # Other steps are short, and others wait for them. A batch that compiles comes next.
 STEP_PRIORITY = 3
@@ -56,12 +64,7 @@ def by_content(files):
 
     Only if a job is forced does Snakemake itself have to pass the change on.
     """
-    return files if IS_FORCED else ancient(files)
-
-
-def is_named_in_force(*names):
-    """Snakemake drops a forced job that follows another job through `ancient` inputs alone."""
-    return IS_FORCED and any(argument.endswith(names) for argument in sys.argv[1:])
+    return files if COMMAND.forces_any else ancient(files)
 
 
 def in_each_study(files_of):
@@ -69,14 +72,17 @@ def in_each_study(files_of):
 
 
 def plan_for(step):
-    """The plan. Its being saved anew reruns a step only if the step is stale."""
+    """The plan. Its being saved anew reruns a step only if the step is stale.
+
+    Or if it is forced: Snakemake drops a forced job that follows another by `ancient` inputs alone.
+    """
 
     def plan(wildcards):
         state = study_state(wildcards.study)
         (path,) = as_inputs([state.folder / PLAN])
-        is_forced = is_named_in_force("draw_figure" if "/" in step else step)
+        is_forced = COMMAND.forces("draw_figure" if "/" in step else step)
         is_stale = step.format(**wildcards) not in state.current
-        if "/" not in step and (is_stale or is_forced or FORCES_ALL):
+        if "/" not in step and (is_stale or is_forced or COMMAND.forces_all):
             state.wanted.add(step)
         return path if is_forced or is_stale else ancient(path)
 
@@ -142,8 +148,8 @@ def for_batch(name):
         paths = plan.trial_files(wildcards.batch) if name == "trials" else [plan.folder / name]
         is_stored = plan.run_file(wildcards.batch).exists()
         files = as_inputs(path for path in paths if path.exists() or not is_stored)
-        is_forced = is_named_in_force("simulate", f"{wildcards.batch}.npz")
-        if is_forced or FORCES_ALL or not is_stored:
+        is_forced = COMMAND.forces("simulate", f"{wildcards.batch}.npz")
+        if is_forced or COMMAND.forces_all or not is_stored:
             state.wanted.add(wildcards.batch)
         return files if is_forced else ancient(files)
 
@@ -184,5 +190,30 @@ def every_table(name):
 def every_figure(name):
     """Those that are drawn are named, so that Snakemake knows them. Forced, each would be a job."""
     state = study_state(name)
-    drawn = [] if IS_FORCED else state.current_in("figures")
+    drawn = [] if COMMAND.forces_any else state.current_in("figures")
     return as_inputs([state.folder / "report.html", *drawn])
+
+
+def reports_are_current():
+    states = map(study_state, SETTINGS.studies)
+    return not COMMAND.forces_any and all("write_report" in state.current for state in states)
+
+
+def reports_due(wildcards):
+    """Current reports are no inputs, or a run of other studies would count as a change."""
+    return [] if reports_are_current() else in_each_study(every_figure)(wildcards)
+
+
+def front_page(wildcards):
+    """An input of `all`, unless a report is due: two runs at once then share no output."""
+    page = Path(rules.write_front_page.output.page)
+    return as_inputs([page] if reports_are_current() and not is_users_own(page) else [])
+
+
+def front_page_trigger(wildcards):
+    page = Path(rules.write_front_page.output.page)
+    if is_users_own(page):
+        sys.exit(f"Error: {page} is your own. Move it away to get the front page.")
+    is_due = not reports_are_current() or is_outdated(page.parent)
+    trigger = as_inputs([trigger_for(page, is_due)])
+    return trigger if is_due else ancient(trigger)

@@ -1,16 +1,13 @@
-include: "front_page_inputs.smk"
-
-
 # `plan_study` and `write_report` keep the page true as they withdraw and add reports. This rule
 # is for all else, such as a deleted page or study, and lets the page be a target.
 rule write_front_page:
     input:
         reports=reports_due,
-        sign=lambda wildcards: front_page_sign(),
+        trigger=front_page_trigger,
     output:
-        page=update(f"{SETTINGS.results}/{front.FRONT_PAGE}"),
+        page=update(f"{SETTINGS.results}/{FRONT_PAGE}"),
     localrule: True
     params:
         script=run_script("write_front_page"),
     shell:
-        "{params.script} --sign {input.sign:q} --page {output.page:q}"
+        "{params.script} --trigger {input.trigger:q} --page {output.page:q}"

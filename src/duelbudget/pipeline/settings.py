@@ -1,13 +1,8 @@
 """The workflow's own settings. config/README.md describes them."""
 
-import os
-from argparse import ArgumentParser
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-
-import yaml
-from platformdirs import site_config_path, user_config_path
 
 from duelbudget.support.errors import InputError, suggest
 from duelbudget.support.locations import RAW_DATA, find_study
@@ -17,13 +12,6 @@ NO_STORAGE = (
     "Storage plugins are not supported, since planning reads the stored runs. Write to a folder "
     "that the jobs share, and copy it afterwards."
 )
-REFUSED_OPTIONS = {
-    "archive": "It would hold neither your code nor the results. Use `duelbudget pack STUDY "
-    "FILE.zip`.",
-    "default-storage-provider": NO_STORAGE,
-    "slurm-array-jobs": "The Slurm plugin holds an array back until all its jobs are ready, "
-    "and so can wait for ever. Leave it out; `--config job_seconds=S` makes fewer, longer jobs.",
-}
 
 
 class Settings:
@@ -51,24 +39,3 @@ class Settings:
         valid = isinstance(self.job_seconds, int | float) and self.job_seconds > 0
         if self.job_seconds is not None and not valid:
             raise InputError("config: `job_seconds` must be a number above 0.")
-
-
-def refuse_options(arguments: Sequence[str]) -> None:
-    """Stop if Snakemake's command line, or a profile that it names, has an option that fails."""
-    parser = ArgumentParser(add_help=False, allow_abbrev=False)
-    for option in (*REFUSED_OPTIONS, "profile", "workflow-profile"):
-        parser.add_argument(f"--{option}", dest=option, action="append", default=[])
-    given = vars(parser.parse_known_args(arguments)[0])
-    homes = Path(), user_config_path("snakemake"), site_config_path("snakemake")
-    for name in (*given["profile"], *given["workflow-profile"], os.getenv("SNAKEMAKE_PROFILE")):
-        files = (file for home in homes if name for file in (home / name).glob("*.yaml"))
-        for file in files:
-            given |= {key: value for key, value in _options_in(file).items() if value}
-    for option, advice in REFUSED_OPTIONS.items():
-        if given[option]:
-            raise InputError(f"--{option} does not work here. {advice}")
-
-
-def _options_in(profile: Path) -> dict[str, Any]:
-    options = yaml.safe_load(profile.read_bytes())
-    return options if isinstance(options, dict) else {}

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,8 @@ from duelbudget.pipeline.progress import Job
 from duelbudget.pipeline.provenance import FOLLOWS, Record, all_records, current_records
 from duelbudget.pipeline.resources import batch_size, step_size
 from duelbudget.pipeline.settings import Settings
-from duelbudget.support.files import read_json
+from duelbudget.support.files import read_json, write_text
+from duelbudget.support.fingerprint import digest
 from duelbudget.support.locations import RAW_CAR_FILES, SHIPPED_CAR_FILES, SHIPPED_CARS
 
 DRAFTS = Path(".snakemake", "duelbudget")
@@ -83,12 +84,7 @@ class StudyState:
         """A file with the plan. It is newer than the saved plan just if that must be replaced."""
         # Snakemake ignores a new time on contents that it has seen before.
         path = self.plan.write(DRAFTS / self.plan.identity / "plan.json", drafted=time.time())
-        if (saved := self.folder / PLAN).exists():
-            then, is_outdated = saved.stat().st_mtime, self._is_outdated()
-            if not is_outdated or path.stat().st_mtime <= then:
-                seconds = then + (2 if is_outdated else -2)
-                os.utime(path, (seconds, seconds))
-        return path
+        return _dated(path, self.folder / PLAN, is_later=self._is_outdated())
 
     def plan_of(self, batch: str) -> Plan:
         """A job on a cluster's node reads the Snakefile too, and follows the plan that sent it."""
@@ -144,6 +140,20 @@ class StudyState:
         signs = (sign for step in self.plan.keys.keys() - self.current for sign in SIGNS[step])
         left = {str(file.relative_to(self.folder)) for s in signs for file in self.folder.glob(s)}
         return any(record.wrote for record in stale) or not left <= self.current_files
+
+
+@cache
+def trigger_for(output: Path, is_due: bool) -> Path:
+    """An input that is newer than this output just if that must be made again."""
+    return _dated(write_text(DRAFTS / digest(str(output)), str(time.time())), output, is_due)
+
+
+def _dated(file: Path, output: Path, is_later: bool) -> Path:
+    """Snakemake goes by times, and a copy or a cluster's clock may have given the output any."""
+    if output.exists():
+        seconds = output.stat().st_mtime + (2 if is_later else -2)
+        os.utime(file, (seconds, seconds))
+    return file
 
 
 def compilers(states: Iterable[StudyState]) -> dict[Loop, str]:
