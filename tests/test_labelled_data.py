@@ -36,6 +36,19 @@ def test_resources_are_matched_by_label():
     assert problem.costs.mean.tolist() == [[[1, 30], [2, 10]], [[2, 60], [4, 20]]]
 
 
+def test_fees_serving_budgets_and_factors_are_matched_by_label():
+    amounts = pd.Series({"ms": 20, "usd": 3})
+    keys = dict.fromkeys(("fee", "serving_budget", "budget_factor"), amounts)
+    problem = problem_of(costs={"mean": PRICES}, budget=None, budget_power=1, **keys)
+    assert problem.fee.tolist() == problem.serving_budget.tolist() == [3, 20]
+    assert problem.budget.tolist() == [300, 2000]
+
+
+def test_a_list_is_chosen_by_the_digits_that_tables_show():
+    study = study_of(costs={"mean": PRICES}, budget=[[1 / 3, 5], [2 / 3, 5]])
+    assert study.problem("i", budget=[0.666666666667, 5]).budget.tolist() == [2 / 3, 5]
+
+
 def test_features_are_matched_by_label_and_may_be_dummies():
     rows = pd.Series({"old": True, "rich": False}), pd.Series({"rich": True, "old": False})
     features = problem_of(contexts=contexts_with(*rows)).situations.features

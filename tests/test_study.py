@@ -94,11 +94,19 @@ def load(tmp_path):
             "dexp3, eta: &g {log_range: [0.1, 1], points: 999}, gamma: *g",
             "eta (999) × gamma (999) brings the study to 998,001 grid points, past the limit",
         ),
-        ("repetitions: 5", "repetitions: 1e5\ncheckpoints: 1e4", "would store more than"),
+        (
+            "repetitions: 5",
+            "repetitions: 1e5\ncheckpoints: 1e4",
+            "line 5, instances.shop: with policy 'mine' the study would store more than",
+        ),
         ("seed: 1", "figures: {f: {kind: sweep, x: eta}}", "figures.f.x: there is no 'eta'"),
         ("seed: 1", "figures: {f: {kind: rewards}}", "Did you mean 'reward'"),
         ("seed: 1", "reference: s.yaml", "expected comma-separated values under the header"),
-        ("seed: 1", f"reference: {ROOT}/data/published-curves.csv", "names no instance and policy"),
+        (
+            "seed: 1",
+            f"reference: {ROOT}/data/published-curves.csv",
+            "line 1, reference: it names no instance and policy",
+        ),
         (POLICY, "dexp3, tune: {gamma: [0.5, 2]}", "mine.tune.gamma: it should be less"),
         ("[0.9, 0.1]", "{grid: [1, 2]}", "costs.mean: listed costs cannot be swept"),
         ("seed: 1", "style: {colours: {mine: 7}}", "line 1, style.colours.mine: give a colour"),
@@ -133,6 +141,15 @@ def test_scientific_notation_is_a_number_and_names_stay_text(load, tmp_path):
     (problem,) = design.problems
     assert (problem.instance, problem.horizon, list(design.policies)) == ("007", 1_000_000, ["no"])
     assert duelbudget.load(tmp_path / "s.yaml").problem("007").arms == ("1.10", "null")
+
+
+def test_an_instance_named_by_a_number_can_be_listed(load):
+    more = "subtotals: {all: [2024]}\ntune_on: [1.10]"
+    design = load(
+        *("seed: 1", more, "shop:", "2024: &same", "policies:", "  1.10: *same\npolicies:"),
+        *(POLICY, "dexp3, tune: {eta: [0.1, 0.2]}"),
+    )
+    assert (design.study["subtotals"], design.study["tune_on"]) == ({"all": ["2024"]}, ["1.10"])
 
 
 def test_a_phases_name_stays_text_and_its_decimals_are_numbers(tmp_path):

@@ -12,7 +12,7 @@ from workflows import rows, small_study, snakemake, write_study
 
 import duelbudget
 from duelbudget import InputError
-from duelbudget.sources import file_sources
+from duelbudget.sources import file_sources, situation_votes
 from duelbudget.study.load import load_design
 
 VOTES = "winner,loser\n" + "a,b\n" * 3 + "b,a\n"
@@ -63,6 +63,22 @@ def test_contexts_draws_and_budgets_share_what_is_read_from_a_file(study, monkey
     }
     duelbudget.load(study(contexts=contexts, posterior_draws=3, budget=[50, 100]))
     assert reads == {"v.csv": 1, "w.csv": 1, "c.csv": 1}
+
+
+def test_a_sweep_of_costs_fits_its_contexts_once(study, tmp_path, monkeypatch):
+    fits, fit = [], situation_votes.fit_contexts
+    monkeypatch.setattr(situation_votes, "fit_contexts", lambda *a: fits.append(a) or fit(*a))
+    (tmp_path / "v.csv").write_text("winner,loser,who\na,b,x\nb,a,y\n")
+    costs = {"generator": "tied", "seed": [1, 2, 3]}
+    duelbudget.load(study(preferences={"file": "v.csv", "context": "who"}, costs=costs))
+    assert len(fits) == 1
+
+
+@pytest.mark.parametrize("key", ["mean", "mean_y"])
+def test_a_list_of_costs_for_a_files_arms_is_warned_of(study, key):
+    costs = {"mean": {"a": 1, "b": 2}, key: [3, 4]}
+    warnings = duelbudget.load(study(preferences={"file": "v.csv"}, costs=costs)).warnings
+    assert f"as 'a: 3', 'b: 4'. To be sure, write `{key}` as a mapping" in " ".join(warnings)
 
 
 def test_a_generator_is_called_once_a_point_and_again_at_the_ends(study, capsys):

@@ -213,13 +213,13 @@ def source_and_more(path, **options):
 def test_costs_by_context(save):
     path = save("model,task,cost\np,code,1\np,code,3\nq,code,4\np,chat,8\nq,poem,6\n", "c.csv")
     source, *more = source_and_more(path, context="task")
-    chat, code = source.build_by_context(*more, ["chat", "code"])
+    chat, code = source.build_each(*more, ["chat", "code"], True)
     assert (code.mean[0].ravel().tolist(), chat.mean[0].ravel().tolist()) == ([2, 4], [8, 5])
     assert code.ceiling.tolist() == chat.ceiling.tolist() == [8]
     assert "'q' has no row in context 'chat'" in chat.warnings[0]
-    assert source.build(*more).mean[0].ravel().tolist() == [4, 5]
+    assert source.build_each(*more, [], True)[0].mean[0].ravel().tolist() == [4, 5]
     with pytest.raises(InputError, match="include none of the preferences'"):
-        source.build_by_context(*more, ["1", "2"])
+        source.build_each(*more, ["1", "2"], True)
 
 
 def test_the_costs_of_names_that_have_no_votes(save):

@@ -110,7 +110,7 @@ def test_costs_by_context_are_matched_by_name(load_instance, tmp_path):
         ({**TEA, "costs": None}, "it.costs: this key is missing"),
         (
             {"phases": [TEA, TEA | {"costs": {"mean": [[1, 1], [1, 1]]}}]},
-            "phase '2' has 2 resource(s), but '1' has 1",
+            "phases[1].costs: phase '2' pays in 'cost 1', 'cost 2', but '1' in 'cost'",
         ),
         (
             {"phases": [TEA, TEA | {"costs": {"mean": 1, "unit": "ms"}}]},

@@ -99,7 +99,6 @@ def load_planned(
     with unchanged(files):
         valid = validate(read_document(Path(plan.design.path)), raw_cars)
         if replace(plan, design=valid.design).identity != plan.identity:
-            valid.check_generators()  # one that has no seed would be the cause
             raise InputError(
                 f"{plan.design.path} or its data has changed since this run began. Start again."
             )
@@ -107,5 +106,5 @@ def load_planned(
 
 
 def _with_data(valid: ValidatedStudy, survey: Path) -> Study:
-    instances, votes = valid.read_data(survey)
-    return Study(valid.design, instances, valid.document, votes)
+    built = valid.read_data(survey)
+    return Study(valid.design, built, valid.document, built.votes)

@@ -46,16 +46,23 @@ class FeatureFile(FileOptions):
     def named_columns(self) -> list[str]:
         return [*super().named_columns(), *self.columns, *self.categories]
 
-    def read(self, folders: Folders, contexts: Sequence[str]) -> Floats:
-        """The features of these contexts, in their order."""
-        rows, order = self._rows(folders, contexts)
-        with about(rows.table.sheet.label):
-            header = rows.table.header
-            cells = [(named_column(header, name, "columns"), rows.keep) for name in self.columns]
+    def read(self, folders: Folders, contexts: Sequence[str]) -> tuple[Floats, dict[str, Labelled]]:
+        """The features of these contexts, and their values in each of the `categories`."""
+        source, values = table_source(self, folders), {}
+        with about(label_of(source, self)):
+            sheets = sheets_of(source, self)
+            found = find_table(sheets, lambda row: bool(matching(row, self.context)))
+            table = prepared(found or widest_row(only_sheet(sheets)), self)
+        with about(table.sheet.label):
+            key = named_column(table.header, self.context, "context")
+            numbers = [named_column(table.header, name, "columns") for name in self.columns]
+            words = [named_column(table.header, name, "categories") for name in self.categories]
+            rows = select_rows(table, self, [key], numbers + words)
+            order = _keep_a_row_each(rows, key, contexts)
             advice = "Write a number, or list the column under `categories`."
-            features, _ = rows.numbers(cells, self, advice)
-            for name in self.categories:
-                codes, labels = rows.labels(named_column(header, name, "categories"), "category")
+            features, _ = rows.numbers([(column, rows.keep) for column in numbers], self, advice)
+            for name, column in zip(self.categories, words, strict=True):
+                codes, labels = rows.labels(column, "category")
                 _refuse_spelt_alike(name, labels)
                 if len(features) + len(labels) > limits.FEATURES:
                     raise InputError(
@@ -63,36 +70,20 @@ class FeatureFile(FileOptions):
                         f"{limits.FEATURES:,} features. Leave it out of `categories`."
                     )
                 features += [(codes == code).astype(float) for code in range(len(labels))]
-        return np.column_stack(features)[order]
+                values[name] = Labelled(codes[order], labels)
+        return np.column_stack(features)[order], values
 
-    def category(self, folders: Folders, contexts: Sequence[str], name: str) -> Labelled:
-        """What one of the `categories` holds for each of these contexts."""
-        rows, order = self._rows(folders, contexts)
-        found = rows.labels(named_column(rows.table.header, name, "categories"), "category")
-        return found._replace(codes=found.codes[order])
 
-    def _rows(self, folders: Folders, contexts: Sequence[str]) -> tuple[Rows, Ints]:
-        """The rows of these contexts, and the position of each context among those rows."""
-        source = table_source(self, folders)
-        with about(label_of(source, self)):
-            sheets = sheets_of(source, self)
-            found = find_table(sheets, lambda row: bool(matching(row, self.context)))
-            table = prepared(found or widest_row(only_sheet(sheets)), self)
-            keys = {"context": [self.context], "columns": self.columns}
-            key, *others = (
-                named_column(table.header, name, option)
-                for option, names in (keys | {"categories": self.categories}).items()
-                for name in names
-            )
-            rows = select_rows(table, self, [key], others)
-            codes = rows.columns[key].encode({name: code for code, name in enumerate(contexts)})
-            rows.keep = rows.keep & (codes >= 0) & (codes < len(contexts))
-            times = np.bincount(codes[rows.keep], minlength=len(contexts))
-            for fault, wrong in (("no row", times == 0), ("several rows", times > 1)):
-                if wrong.any():
-                    names = listing(compress(contexts, wrong), 5)
-                    raise InputError(f"it has {fault} for {names}. Give each context one row.")
-        return rows, np.argsort(codes[rows.keep])
+def _keep_a_row_each(rows: Rows, key: int, contexts: Sequence[str]) -> Ints:
+    """Drop the rows of other contexts, and give each context's position among those left."""
+    codes = rows.columns[key].encode({name: code for code, name in enumerate(contexts)})
+    rows.keep = rows.keep & (codes >= 0) & (codes < len(contexts))
+    times = np.bincount(codes[rows.keep], minlength=len(contexts))
+    for fault, wrong in (("no row", times == 0), ("several rows", times > 1)):
+        if wrong.any():
+            names = listing(compress(contexts, wrong), 5)
+            raise InputError(f"it has {fault} for {names}. Give each context one row.")
+    return np.argsort(codes[rows.keep])
 
 
 def _refuse_spelt_alike(column: str, labels: Sequence[str]) -> None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from duelbudget.model.costs import Costs, no_costs, numbered_resources
 from duelbudget.model.preferences import Preferences, numbered_arms
@@ -24,8 +24,8 @@ class CostSource(Section):
     """The keys that say how a cost varies around its mean. Lists have an entry a resource."""
 
     distribution: Literal["constant", "gaussian", "bernoulli"] | None = None
-    noise_sd: list[Real] = Field(default=[0.0], min_length=1)
-    max: list[Real] | None = None
+    noise_sd: list[Annotated[Real, Field(ge=0)]] = Field(default=[0.0], min_length=1)
+    max: list[Annotated[Real, Field(gt=0)]] | None = None
     unit: list[str] | None = None
 
     @field_validator("noise_sd", "max", "unit", mode="before")
@@ -44,10 +44,6 @@ class CostSource(Section):
             values = getattr(self, key)
             if values is not None and len(values) not in (1, count):
                 raise KeyedError(key, f"give one value, or one for each of {count} resources.")
-        if min(self.noise_sd) < 0:
-            raise KeyedError("noise_sd", "a standard deviation cannot be negative.")
-        if self.max and min(self.max) <= 0:
-            raise KeyedError("max", "the largest possible cost must be above 0.")
         if any(self.noise_sd) and self.distribution not in (None, "gaussian"):
             raise KeyedError("noise_sd", f"{self.distribution} costs have none. Remove it.")
         if self.distribution == "gaussian" and not any(self.noise_sd):
@@ -83,9 +79,11 @@ class CostSource(Section):
         """The mean costs, by resource, of the names that have costs but are not among the arms."""
         return {}
 
-    def around(self, centre: Floats, names: tuple[str, ...] = ()) -> Costs:
-        """Costs with these means, which are indexed by slot, arm and resource."""
-        count = centre.shape[2]
+    def around(
+        self, mean: Floats, mean_y: Floats | None = None, names: tuple[str, ...] = ()
+    ) -> Costs:
+        """Costs with these means by arm and resource. `mean_y` is for the second slot."""
+        centre, count = np.stack([mean, mean if mean_y is None else mean_y]), mean.shape[1]
         names = names or numbered_resources(count)
         if self.unit:
             units = self.unit * (count // len(self.unit))
@@ -122,33 +120,65 @@ class NoCosts(CostSource):
         return no_costs(len(preferences.arms))
 
 
+def _rows(means: Any) -> list[list[Any]]:
+    """Each entry's costs, by resource."""
+    entries = list(means.values()) if isinstance(means, dict) else means
+    entries = entries if isinstance(entries, list) else [entries]
+    return [entry if isinstance(entry, list) else [entry] for entry in entries]
+
+
+def _checked_means(means: Any) -> Any:
+    if isinstance(means, dict) and set(means) in ({"grid"}, {"log_range", "points"}):
+        raise ValueError("listed costs cannot be swept. Write an instance for each.")
+    rows = _rows(means)
+    if len({len(row) for row in rows}) != 1:
+        raise ValueError("give every arm one cost for each resource.")
+    for value in (value for row in rows for value in row):
+        if type(value) not in (int, float) or not 0 <= value < 1e300:
+            raise ValueError(f"{value!r} is not a cost. Write a number, 0 or more.")
+    return means
+
+
 class ListedCosts(CostSource):
     """Means as one number, a list in arm order or a mapping from names."""
 
-    mean: Any
-    mean_y: Any = None
+    mean: Annotated[Any, AfterValidator(_checked_means)]
+    mean_y: Annotated[Any, AfterValidator(_checked_means)] | None = None
 
     def resource_count(self) -> int:
-        return len(_rows("mean", self.mean)[0])
+        return len(_rows(self.mean)[0])
 
     def check_arms(self, arms: tuple[str, ...]) -> None:
-        self.around(self._centre(arms))
+        self._costs(arms)
         for key in ("mean", "mean_y"):
             for name in _unknown_arms(getattr(self, key), arms):
                 raise KeyedError(key, f"{name!r} is not an arm. {suggest(name, arms)}")
 
+    def build(self, preferences: Preferences, folders: Folders | None = None) -> Costs:
+        return self._costs(preferences.arms)
+
     def build_each(
         self, preferences: Preferences, folders: Folders, names: Sequence[str], order_known: bool
     ) -> list[Costs]:
-        costs, arms = self.build(preferences), preferences.arms
-        if order_known or arms == numbered_arms(len(arms)) or not isinstance(self.mean, list):
-            return [costs]
-        pairs = (f"{arm}: {_cost_text(cost)}" for arm, cost in zip(arms, self.mean, strict=True))
-        warning = (
-            f"the list of costs was matched to the file's arms as {listing(pairs)}. "
-            "To be sure, write `mean` as a mapping from names."
-        )
-        return [replace(costs, warnings=(*costs.warnings, warning))]
+        arms, warnings = preferences.arms, []
+        costs = self._costs(arms)
+        if unknown := _unknown_arms(self.mean, arms):
+            warnings.append(f"no duel uses the costs of {listing(unknown, 5)}, for lack of votes.")
+        dearest = costs.centre.max(axis=(0, 1)) / costs.ceiling
+        if not self.max and ((dearest > 0) & (dearest < NEARLY_FREE)).any():
+            warnings.append(
+                f"every cost is below {NEARLY_FREE}, on a scale that runs to 1, so some policies "
+                "will take them as nearly free. If they are real prices, give their `unit`."
+            )
+        order_known = order_known or arms == numbered_arms(len(arms))
+        for key in ("mean", "mean_y"):
+            if isinstance(means := getattr(self, key), list) and not order_known:
+                pairs = (f"{arm}: {cost}" for arm, cost in zip(arms, means, strict=True))
+                warnings.append(
+                    f"the list of costs was matched to the file's arms as {listing(pairs)}. "
+                    f"To be sure, write `{key}` as a mapping from names."
+                )
+        return [replace(costs, warnings=tuple(warnings))]
 
     def other_arms(self, preferences: Preferences, folders: Folders) -> dict[str, Floats]:
         slots = [self.mean, self.mean if self.mean_y is None else self.mean_y]
@@ -159,67 +189,29 @@ class ListedCosts(CostSource):
             if name in second
         }
 
-    def build(self, preferences: Preferences, folders: Folders | None = None) -> Costs:
-        costs = self.around(self._centre(preferences.arms))
-        if unknown := _unknown_arms(self.mean, preferences.arms):
-            warning = f"no duel uses the costs of {listing(unknown, 5)}, for lack of votes."
-            costs = replace(costs, warnings=(warning,))
-        dearest = costs.centre.max(axis=(0, 1)) / costs.ceiling
-        if self.max or not ((dearest > 0) & (dearest < NEARLY_FREE)).any():
-            return costs
-        warning = (
-            f"every cost is below {NEARLY_FREE}, on a scale that runs to 1, so some policies will "
-            "take them as nearly free. If they are real prices, give their `unit`."
-        )
-        return replace(costs, warnings=(*costs.warnings, warning))
-
-    def _centre(self, arms: tuple[str, ...]) -> Floats:
+    def _costs(self, arms: tuple[str, ...]) -> Costs:
         first = _by_arm("mean", self.mean, arms)
         second = first if self.mean_y is None else _by_arm("mean_y", self.mean_y, arms)
         if first.shape != second.shape:
             raise KeyedError("mean_y", f"give {first.shape[1]} cost(s) an arm, as `mean` does.")
-        return np.stack([first, second])
+        return self.around(first, second)
 
 
-def _rows(key: str, given: Any) -> list[list[float]]:
-    """One row of costs for each entry of `mean`, checked."""
-    if isinstance(given, dict) and set(given) in ({"grid"}, {"log_range", "points"}):
-        raise KeyedError(key, "listed costs cannot be swept. Write an instance for each.")
-    entries = list(given.values()) if isinstance(given, dict) else given
-    if not isinstance(entries, list):
-        entries = [entries]
-    rows = [entry if isinstance(entry, list) else [entry] for entry in entries]
-    if len({len(row) for row in rows}) != 1:
-        raise KeyedError(key, "give every arm one cost for each resource.")
-    for value in (value for row in rows for value in row):
-        if type(value) not in (int, float) or not 0 <= value < 1e300:
-            raise KeyedError(key, f"{value!r} is not a cost. Write a number, 0 or more.")
-    return rows
+def _unknown_arms(means: Any, arms: tuple[str, ...]) -> list[str]:
+    return sorted(set(means) - set(arms)) if isinstance(means, dict) else []
 
 
-def _cost_text(cost: Any) -> str:
-    return f"[{'; '.join(map(_cost_text, cost))}]" if isinstance(cost, list) else f"{cost:.12g}"
-
-
-def _unknown_arms(given: Any, arms: tuple[str, ...]) -> list[str]:
-    return sorted(set(given) - set(arms)) if isinstance(given, dict) else []
-
-
-def _by_arm(key: str, given: Any, arms: tuple[str, ...]) -> Floats:
-    rows = _rows(key, given)
-    if isinstance(given, dict):
-        by_name = dict(zip(given, rows, strict=True))
-        unknown = _unknown_arms(given, arms)
-        for arm in arms:
-            if arm not in by_name:
-                advice = suggest(arm, unknown) if unknown else "Add it."
-                raise KeyedError(key, f"arm {arm!r} has no cost. {advice}")
-        rows = [by_name[arm] for arm in arms]
-    elif not isinstance(given, list):
-        rows *= len(arms)
-    elif len(rows) != len(arms):
-        raise KeyedError(key, f"there are {len(rows)} costs for {len(arms)} arms. Give one each.")
-    return np.array(rows, dtype=float)
+def _by_arm(key: str, means: Any, arms: tuple[str, ...]) -> Floats:
+    if isinstance(means, dict):
+        for arm in (arm for arm in arms if arm not in means):
+            advice = suggest(arm, unknown) if (unknown := _unknown_arms(means, arms)) else "Add it."
+            raise KeyedError(key, f"arm {arm!r} has no cost. {advice}")
+        means = [means[arm] for arm in arms]
+    elif not isinstance(means, list):
+        means = [means] * len(arms)
+    elif len(means) != len(arms):
+        raise KeyedError(key, f"there are {len(means)} costs for {len(arms)} arms. Give one each.")
+    return np.array(_rows(means), dtype=float)
 
 
 class GeneratedCosts(CostSource):
@@ -238,12 +230,13 @@ class GeneratedCosts(CostSource):
 
     @model_validator(mode="after")
     def _keys_apply(self) -> Self:
-        unused = {"independent": ["strength"], "lemma_1": ["low", "high", "strength", "seed"]}
-        unused["geometric"] = ["strength"]
         if self.generator == "geometric" and not self.low:
             raise KeyedError("low", "geometric costs cannot start at 0. Give a positive number.")
-        for key in sorted(self.model_fields_set.intersection(unused.get(self.generator, ()))):
-            raise KeyedError(key, f"the {self.generator} generator has no such parameter.")
+        unused = (
+            {"low", "high", "strength", "seed"} if self.generator == "lemma_1" else {"strength"}
+        )
+        if self.generator != "tied" and (keys := unused & self.model_fields_set):
+            raise KeyedError(min(keys), f"the {self.generator} generator has no such parameter.")
         if self.low > self.high:
             raise KeyedError("low", f"it is above `high` ({self.high:g}). Swap them.")
         return self
@@ -256,7 +249,7 @@ class GeneratedCosts(CostSource):
         if self.generator == "lemma_1":
             means = np.zeros((arms, self.resources))
             means[0] = 1
-            return self.around(np.stack([means, means]))
+            return self.around(means)
         # The arms' order of merit joins the seed, so each generated matrix gets its own costs.
         order = np.argsort(borda.round(9), kind="stable").tolist()
         # Drawn resource by resource, so that adding one leaves the others as they were.
@@ -264,10 +257,9 @@ class GeneratedCosts(CostSource):
         if self.generator == "geometric":
             noisy = borda + (borda.std() / 2 + 1e-9) * rng.standard_normal((self.resources, arms))
             means = np.geomspace(self.low, self.high, arms)[noisy.argsort().argsort().T]
-            return self.around(np.stack([means, means]))
+            return self.around(means)
         level = rng.random((self.resources, arms)).T
         if self.generator == "tied":
             quality = (borda - borda.min()) / max(np.ptp(borda), 1e-9)
             level = self.strength * quality[:, None] + (1 - self.strength) * level
-        means = np.minimum(self.low + (self.high - self.low) * level, self.high)
-        return self.around(np.stack([means, means]))
+        return self.around(np.minimum(self.low + (self.high - self.low) * level, self.high))

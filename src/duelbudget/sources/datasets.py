@@ -2,7 +2,6 @@
 
 from typing import Literal
 
-import numpy as np
 from pydantic import field_validator
 
 from duelbudget.model.costs import Costs
@@ -46,5 +45,4 @@ class EngineCosts(CostSource):
 
     def build(self, preferences: Preferences, folders: Folders) -> Costs:
         self.check_arms(preferences.arms)
-        means = engine_costs(folders.survey).reshape(-1, 1)
-        return self.around(np.stack([means, means]))
+        return self.around(engine_costs(folders.survey).reshape(-1, 1))

@@ -21,12 +21,10 @@ def ensure_file(path: Path, url: str | None, sha256: str | None) -> None:
                 f"{path} has SHA-256 {found}, but {sha256} is expected. If the change is meant, "
                 "update `sha256`; otherwise move the file away and get a fresh copy."
             )
-    elif not url:
-        raise InputError(f"{path} does not exist. Correct `file`, or give `url` and `sha256`.")
-    elif not sha256:
-        raise InputError(f"{path.name}: `url` needs `sha256`, so that the download can be checked.")
-    else:
+    elif url and sha256:
         _download(path, url, sha256.lower())
+    else:
+        raise InputError(f"{path} does not exist. Correct `file`, or give `url` and `sha256`.")
 
 
 def _digest(path: Path) -> str:

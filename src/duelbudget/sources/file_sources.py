@@ -50,34 +50,20 @@ class CostsFromFile(CostFile, CostSource):
     def in_real_units(self) -> bool:
         return True
 
-    def build(self, preferences: Preferences, folders: Folders) -> Costs:
-        table = self._table(preferences, folders)
-        return self._costs(table, self._is_resampled(table))
-
     def build_each(
         self, preferences: Preferences, folders: Folders, names: Sequence[str], order_known: bool
     ) -> list[Costs]:
-        if self.context is None:
-            return [self.build(preferences, folders)]
-        if names:
-            return self.build_by_context(preferences, folders, names)
-        costs = self.build(preferences, folders)
+        """With a `context`, the costs in each of the named contexts, all under one ceiling."""
+        table = self._table(preferences, folders)
+        tables = table.split(names, preferences.arms) if self.context and names else [table]
+        has_repeats = any(len(rows) > 1 for own in tables for rows in own.x)
+        resampled = has_repeats and self.distribution != "constant"
+        each = [self._costs(own, resampled) for own in tables]
+        drawn = [costs.observations if resampled else costs.centre.max(axis=0) for costs in each]
+        ceiling = self.ceiling(np.concatenate(drawn).max(axis=0))
         warning = "the costs have a `context` and the preferences none, so it is unused."
-        return [replace(costs, warnings=(*costs.warnings, warning))]
-
-    def build_by_context(
-        self, preferences: Preferences, folders: Folders, contexts: Sequence[str]
-    ) -> list[Costs]:
-        """The costs in each of the named contexts, all under one ceiling."""
-        tables = self._table(preferences, folders).split(contexts, preferences.arms)
-        resampled = any(self._is_resampled(table) for table in tables)
-        each = [self._costs(table, resampled) for table in tables]
-        largest = [
-            costs.observations.max(axis=0) if resampled else costs.centre.max(axis=(0, 1))
-            for costs in each
-        ]
-        ceiling = self.ceiling(np.max(largest, axis=0))
-        return [replace(costs, ceiling=ceiling) for costs in each]
+        unused = (warning,) if self.context and not names else ()
+        return [replace(costs, ceiling=ceiling, warnings=costs.warnings + unused) for costs in each]
 
     def other_arms(self, preferences: Preferences, folders: Folders) -> dict[str, Floats]:
         return self._table(preferences, folders).other_means
@@ -86,13 +72,10 @@ class CostsFromFile(CostFile, CostSource):
         arms = preferences.arms
         return folders.once(self, arms, lambda: read_costs(table_source(self, folders), self, arms))
 
-    def _is_resampled(self, table: CostTable) -> bool:
-        return max(map(len, table.x)) > 1 and self.distribution != "constant"
-
     def _costs(self, table: CostTable, resampled: bool) -> Costs:
         slots = table.x, table.y or table.x
-        means = np.array([[rows.mean(axis=0) for rows in slot] for slot in slots])
-        costs = self.around(means, table.resources)
+        mean, mean_y = np.array([[rows.mean(axis=0) for rows in slot] for slot in slots])
+        costs = self.around(mean, mean_y, table.resources)
         costs = replace(costs, notes=table.notes, warnings=table.warnings)
         if not resampled:
             return costs
@@ -104,10 +87,5 @@ class CostsFromFile(CostFile, CostSource):
         lengths = np.array([[len(rows) for rows in slot] for slot in slots], dtype=np.int64)
         observations = np.concatenate([*slots[0], *(table.y or ())])
         ends = lengths.cumsum().reshape(2, -1) if table.y else lengths.cumsum(axis=1)
-        return replace(
-            costs,
-            distribution="resampled",
-            ceiling=self.ceiling(observations.max(axis=0)),
-            observations=observations,
-            spans=np.stack([ends - lengths, ends], axis=2),
-        )
+        spans = np.stack([ends - lengths, ends], axis=2)
+        return replace(costs, distribution="resampled", observations=observations, spans=spans)

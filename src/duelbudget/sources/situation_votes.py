@@ -60,8 +60,8 @@ class VotesBySituation(PreferencesFromFile):
             raise KeyedError("context", "name a column here or under `date`, or remove the key.")
         return self
 
-    def situation_kind(self) -> str:
-        return CONTEXT if self.context else PHASE
+    def situations(self) -> tuple[str, int]:
+        return CONTEXT if self.context else PHASE, 1
 
     def situation_rows(self, folders: Folders) -> tuple[VoteRows, Labelled]:
         """The votes, and the context or phase of each."""
@@ -72,8 +72,8 @@ class VotesBySituation(PreferencesFromFile):
 
     def build(self, folders: Folders) -> Preferences:
         votes, where = self.situation_rows(folders)
-        features = self.features.read(folders, where.labels) if self.features else None
-        return shrunk_preferences(votes, self.situation_kind(), where, self.weights, features)
+        features = self.features.read(folders, where.labels)[0] if self.features else None
+        return shrunk_preferences(votes, self.situations()[0], where, self.weights, features)
 
 
 def votes_of(rows: VoteRows) -> Votes:

@@ -8,7 +8,6 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from pydantic import model_validator
 
-from duelbudget.model.costs import Costs
 from duelbudget.model.preferences import Preferences, numbered_arms
 from duelbudget.support.errors import InputError, KeyedError
 from duelbudget.support.locations import RAW_DATA
@@ -41,22 +40,11 @@ class PreferenceSource(Section):
         """The arms' names, or None if only reading a file would tell."""
         return None
 
-    def situation_kind(self) -> str | None:
-        """`context` or `phase`, if these preferences have such."""
-        return None
-
-    def situation_count(self) -> int:
-        """How many contexts or phases there are, as far as the study shows."""
-        return 1
+    def situations(self) -> tuple[str | None, int]:
+        """`context` or `phase` if there are such, and how many as far as the study shows."""
+        return None, 1
 
     def build(self, folders: Folders) -> Preferences:
-        raise NotImplementedError
-
-    def own_resources(self) -> int:
-        """How many `own_costs` has, or 0 if these preferences bring no costs."""
-        return 0
-
-    def own_costs(self) -> Costs:
         raise NotImplementedError
 
 
@@ -71,9 +59,6 @@ class InlineMatrix(PreferenceSource):
             if len(row) != size:
                 message = f"row {number} has {len(row)} entries. With {size} rows it needs {size}."
                 raise KeyedError("matrix", message)
-        names = self.known_arms()
-        if len(names) != size or len(set(names)) != size:
-            raise KeyedError("arms", f"give {size} different names, one for each row.")
         try:
             self.build()
         except InputError as error:

@@ -2,34 +2,32 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, permutations
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field, TypeAdapter, ValidationError
 
 from duelbudget.model.preferences import Preferences
 from duelbudget.readers.tabular.records import read_records
 from duelbudget.support.arrays import Floats
 from duelbudget.support.errors import InputError
 from duelbudget.support.files import read_json, write_text
-from duelbudget.support.locations import SHIPPED_CAR_FILES, SHIPPED_CARS
+from duelbudget.support.locations import RAW_CAR_FILES, SHIPPED_CAR_FILES, SHIPPED_CARS
 
 _SOURCE = (
     "https://raw.githubusercontent.com/Xokker/ceteris-paribus/"
     "fe8a3d37acc2de1a04682e1eb6960cc780eb5f58/src/main/resources/exp1-prefs/"
 )
-RAW_FILES: dict[str, tuple[str, str]] = {
-    "prefs1.csv": (
-        _SOURCE + "prefs1.csv",
-        "084c79bed795f25456fd41d34f7ea0b74ad2e3c848460a655b50b863cead3fd1",
-    ),
-    "items1.csv": (
-        _SOURCE + "items1.csv",
-        "36d82ef97ca8c52bf51c5fe8b3b5c0f3848ebc39f9bc162d0768c3a426db2a66",
-    ),
+_SHA256 = {
+    "prefs1.csv": "084c79bed795f25456fd41d34f7ea0b74ad2e3c848460a655b50b863cead3fd1",
+    "items1.csv": "36d82ef97ca8c52bf51c5fe8b3b5c0f3848ebc39f9bc162d0768c3a426db2a66",
+    "users1.csv": "f1d37859d0979a539fea1669d6f467ab42b51fa69b857c581b05be6b7d5869f0",
 }
+DOWNLOADS = {name: (_SOURCE + name, sha256) for name, sha256 in _SHA256.items()}
+RAW_FILES = {name: DOWNLOADS[name] for name in RAW_CAR_FILES}  # those that the counts come from
 CARS = range(1, 11)
 CAR_NAMES = tuple(f"car {car}" for car in CARS)
 LARGEST_ENGINE = 6.2
@@ -40,13 +38,11 @@ _READINGS = {
     "cars": "As in the paper's Figure 2, Item2 is read as the winner of an ordinary answer "
     "and Item1 as the winner of a control answer.",
 }
-
-
-class _Answer(NamedTuple):
-    user: int
-    item1: int
-    item2: int
-    control: int
+_Car = Annotated[int, Field(ge=CARS[0], le=CARS[-1])]
+_Count = Annotated[int, Field(ge=0, lt=10**9)]
+_Flag = Annotated[int, Field(ge=0, le=1)]
+_Litres = Annotated[float, Field(gt=0, le=LARGEST_ENGINE)]
+_Answer = tuple[int, int, int]  # the respondent, Item1 and Item2
 
 
 def write_survey(source: Path, folder: Path) -> list[Path]:
@@ -59,25 +55,23 @@ def write_survey(source: Path, folder: Path) -> list[Path]:
 
 def preprocess(raw_folder: Path) -> dict[str, str]:
     """Return the text of wins.csv, engines.csv and report.json, by name."""
-    litres = _engines(raw_folder / "items1.csv", ("Item ID", "Engin Capacity"))
-    answers = _answers(raw_folder / "prefs1.csv")
-    tally = Counter((answer.item1, answer.item2, answer.control) for answer in answers)
-    wins = [(i, j, tally[i, j, 0], tally[i, j, 1]) for i, j in permutations(CARS, 2)]
+    litres = _engines(raw_folder / "items1.csv", "Item ID", "Engin Capacity")
+    ordinary, controls = _answers(raw_folder / "prefs1.csv")
+    tallies = [Counter((i, j) for _, i, j in answers) for answers in (ordinary, controls)]
+    wins = [(*pair, *(tally[pair] for tally in tallies)) for pair in permutations(CARS, 2)]
     return {
         "wins.csv": _csv("item1,item2,ordinary,control", wins),
         "engines.csv": _csv("car,litres", zip(CARS, litres, strict=True)),
-        "report.json": json.dumps(_report(answers), indent=2) + "\n",
+        "report.json": json.dumps(_report(ordinary, controls), indent=2) + "\n",
     }
 
 
 def survey_wins(folder: Path, reading: str) -> Floats:
     """The wins of car i over car j, from the files that `preprocess` wrote."""
-    path = folder / "wins.csv"
-    ordinary, control = np.zeros((2, len(CARS), len(CARS)))
-    for place, row in _rows(path, ("item1", "item2", "ordinary", "control")):
-        i, j = (_whole(place, row, key, CARS) - 1 for key in ("item1", "item2"))
-        ordinary[i, j] += _whole(place, row, "ordinary")
-        control[i, j] += _whole(place, row, "control")
+    columns = {"item1": _Car, "item2": _Car, "ordinary": _Count, "control": _Count}
+    ordinary, control = counts = np.zeros((2, len(CARS), len(CARS)))
+    for _, (i, j, *answers) in _rows(folder / "wins.csv", columns):
+        counts[:, i - 1, j - 1] += answers
     wins: Floats = {"survey": ordinary, "cars": ordinary.T + control}[reading]
     np.fill_diagonal(wins, 0)
     return wins
@@ -88,60 +82,43 @@ def survey_preferences(folder: Path, reading: str) -> Preferences:
     wins = survey_wins(folder, reading) + np.eye(len(CARS))
     for i, j in np.argwhere(wins + wins.T == 0)[:1]:
         raise InputError(f"wins.csv: no answer compares cars {i + 1} and {j + 1}. {_REPAIR}")
-    try:
-        notes = tuple(read_json(folder / "report.json")["notes"])
-    except (KeyError, TypeError) as error:
-        raise InputError(f"report.json holds no list of notes. {_REPAIR}") from error
-    return Preferences(CAR_NAMES, wins / (wins + wins.T), notes=(*notes, _READINGS[reading]))
+    notes = *read_json(folder / "report.json")["notes"], _READINGS[reading]
+    return Preferences(CAR_NAMES, wins / (wins + wins.T), notes=notes)
 
 
 def engine_costs(folder: Path) -> Floats:
     """Each car's engine capacity as a share of the largest."""
-    litres = _engines(folder / "engines.csv", ("car", "litres"))
-    return np.array([capacity / LARGEST_ENGINE for capacity in litres])
+    return np.array(_engines(folder / "engines.csv", "car", "litres")) / LARGEST_ENGINE
 
 
-def _answers(path: Path) -> list[_Answer]:
-    answers = []
-    for place, row in _rows(path, ("User ID", "Item1 ID", "Item2 ID", "Is Control")):
-        answer = _Answer(
-            _whole(place, row, "User ID"),
-            _whole(place, row, "Item1 ID", CARS),
-            _whole(place, row, "Item2 ID", CARS),
-            _whole(place, row, "Is Control", range(2)),
-        )
-        if answer.item1 == answer.item2:
-            raise InputError(f"{place}: car {answer.item1} is compared with itself. {_REPAIR}")
-        answers.append(answer)
-    if all(answer.control for answer in answers):
+def _answers(path: Path) -> tuple[list[_Answer], list[_Answer]]:
+    """The ordinary answers, and the control answers."""
+    ordinary, controls = list[_Answer](), list[_Answer]()
+    columns = {"User ID": _Count, "Item1 ID": _Car, "Item2 ID": _Car, "Is Control": _Flag}
+    for place, (user, i, j, is_control) in _rows(path, columns):
+        if i == j:
+            raise InputError(f"{place}: car {i} is compared with itself. {_REPAIR}")
+        (controls if is_control else ordinary).append((user, i, j))
+    if not ordinary:
         raise InputError(f"{path.name} holds no ordinary answers. {_REPAIR}")
-    return answers
+    return ordinary, controls
 
 
-def _engines(path: Path, columns: tuple[str, str]) -> list[float]:
+def _engines(path: Path, car_column: str, litres_column: str) -> list[float]:
     litres: dict[int, float] = {}
-    for place, row in _rows(path, columns):
-        car, text = _whole(place, row, columns[0], CARS), row[columns[1]]
+    for place, (car, capacity) in _rows(path, {car_column: _Car, litres_column: _Litres}):
         if car in litres:
             raise InputError(f"{place}: car {car} is listed twice. {_REPAIR}")
-        litres[car] = _number(text)
-        if not 0 < litres[car] <= LARGEST_ENGINE:
-            raise InputError(
-                f"{place}, column {columns[1]!r}: {text!r} is not a capacity above 0 and up to "
-                f"{LARGEST_ENGINE} litres. {_REPAIR}"
-            )
-    for car in CARS:
-        if car not in litres:
-            raise InputError(f"{path.name} has no row for car {car}. {_REPAIR}")
+        litres[car] = capacity
+    if missing := set(CARS) - litres.keys():
+        raise InputError(f"{path.name} has no row for car {min(missing)}. {_REPAIR}")
     return [litres[car] for car in CARS]
 
 
-def _report(answers: list[_Answer]) -> dict[str, Any]:
-    ordinary = [answer for answer in answers if not answer.control]
-    controls = [answer for answer in answers if answer.control]
-    users = {answer.user for answer in answers}
-    said = {answer[:3] for answer in ordinary}
-    repeats = [(u, i, j) for u, i, j, _ in controls if (u, i, j) in said or (u, j, i) in said]
+def _report(ordinary: list[_Answer], controls: list[_Answer]) -> dict[str, Any]:
+    users = {user for user, _, _ in ordinary + controls}
+    said = set(ordinary)
+    repeats = [(u, i, j) for u, i, j in controls if (u, i, j) in said or (u, j, i) in said]
     changed = [repeat for repeat in repeats if repeat not in said]
     steady = {user for user, _, _ in repeats} - {user for user, _, _ in changed}
     cyclic = {
@@ -179,33 +156,23 @@ def _report(answers: list[_Answer]) -> dict[str, Any]:
     }
 
 
-def _rows(path: Path, columns: Sequence[str]) -> list[tuple[str, dict[str, str]]]:
-    """The rows below the header that names `columns`, each with its place in the file."""
+def _rows(path: Path, columns: dict[str, Any]) -> Iterator[tuple[str, list[Any]]]:
+    """Each row's place in the file, and its numbers. `columns` gives the type of each."""
     if not path.is_file():
         raise InputError(f"{path} cannot be read. {_REPAIR}")
-    rows = read_records(path, columns)
-    if rows is None:
+    if (rows := read_records(path, list(columns))) is None:
         names = ", ".join(columns)
         raise InputError(f"{path.name} has no header with the columns {names}. {_REPAIR}")
-    return [(f"{path.name}, row {number}", cells) for number, cells in rows]
-
-
-def _whole(place: str, row: dict[str, str], column: str, allowed: range = range(10**9)) -> int:
-    value = _number(row[column])
-    if not (value.is_integer() and int(value) in allowed):
-        raise InputError(
-            f"{place}, column {column!r}: {row[column]!r} is not a whole number from "
-            f"{allowed[0]} to {allowed[-1]:,}. {_REPAIR}"
-        )
-    return int(value)
-
-
-def _number(text: str) -> float:
-    try:
-        # The survey writes no thousands, so a comma can only be a decimal mark.
-        return float(text.replace(",", "."))
-    except ValueError:
-        return np.nan
+    types = {name: TypeAdapter(kind) for name, kind in columns.items()}
+    for number, cells in rows:
+        place, values = f"{path.name}, row {number}", []
+        for name, kind in types.items():
+            try:  # the survey writes no thousands, so a comma can only be a decimal mark
+                values.append(kind.validate_python(cells[name].replace(",", ".")))
+            except ValidationError as error:
+                fault = f"{cells[name]!r} {error.errors()[0]['msg'].removeprefix('Input ')}"
+                raise InputError(f"{place}, column {name!r}: {fault}. {_REPAIR}") from None
+        yield place, values
 
 
 def _csv(header: str, rows: Iterable[Sequence[float]]) -> str:

@@ -1,5 +1,6 @@
 """The car survey with each respondent, or each kind of respondent, as a context."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -12,24 +13,19 @@ from duelbudget.readers.options import FileOptions
 from duelbudget.readers.tabular.column import Labelled
 from duelbudget.readers.vote_rows import VoteRows
 from duelbudget.sources.context_features import FeatureFile
+from duelbudget.sources.datasets import Dataset
 from duelbudget.sources.fetch import ensure_file
 from duelbudget.sources.file_sources import PreferencesFromFile
 from duelbudget.sources.situation_votes import Weights, shrunk_preferences
-from duelbudget.sources.source import Folders, PreferenceSource
-from duelbudget.sources.survey import CAR_NAMES, RAW_FILES
+from duelbudget.sources.source import Folders
+from duelbudget.sources.survey import CAR_NAMES, DOWNLOADS
+from duelbudget.support.arrays import Floats
 from duelbudget.support.errors import KeyedError
 
-RESPONDENTS = "users1.csv"
-_PINNED = RAW_FILES | {
-    RESPONDENTS: (
-        RAW_FILES["prefs1.csv"][0].replace("prefs1.csv", RESPONDENTS),
-        "f1d37859d0979a539fea1669d6f467ab42b51fa69b857c581b05be6b7d5869f0",
-    )
-}
 _RESPONDENT, _ATTRIBUTES = "User ID", ["Education", "Age", "Gender", "Region"]
 
 
-class SurveyByContext(PreferenceSource):
+class SurveyByContext(Dataset):
     """It needs the raw survey, which is downloaded. `features` are the respondents' attributes."""
 
     dataset: Literal["survey"]
@@ -43,15 +39,12 @@ class SurveyByContext(PreferenceSource):
             raise KeyedError("features", "only `context: respondent` has them. Remove this key.")
         return self
 
-    def known_arms(self) -> tuple[str, ...]:
-        return CAR_NAMES
-
-    def situation_kind(self) -> str:
-        return CONTEXT
+    def situations(self) -> tuple[str, int]:
+        return CONTEXT, 1
 
     def raw_files(self, folder: Path) -> list[FileOptions]:
         # All of them, since other studies read the raw survey as soon as any of it is there.
-        return [FileOptions(**_pinned(folder, name)) for name in _PINNED]
+        return [FileOptions(**_pinned(folder, name)) for name in DOWNLOADS]
 
     def situation_rows(self, folders: Folders) -> tuple[VoteRows, Labelled]:
         """The answers, and the context of each. Within an attribute, respondents are groups."""
@@ -71,22 +64,24 @@ class SurveyByContext(PreferenceSource):
         assert votes.context is not None
         if self.context == "respondent":
             return votes, votes.context
-        kinds = _people(folders).category(folders, votes.context.labels, self.context)
+        kinds = _attributes(folders, votes.context.labels)[1][self.context.capitalize()]
         where = kinds._replace(codes=kinds.codes[votes.context.codes])
         groupings = {"respondent": votes.context.codes}
         return replace(votes, groupings=groupings, groupings_declared=True), where
 
     def build(self, folders: Folders) -> Preferences:
         votes, where = self.situation_rows(folders)
-        features = _people(folders).read(folders, where.labels) if self.features else None
+        features = _attributes(folders, where.labels)[0] if self.features else None
         return shrunk_preferences(votes, CONTEXT, where, self.weights, features)
 
 
-def _people(folders: Folders) -> FeatureFile:
-    place = _pinned(folders.raw_cars, RESPONDENTS)
-    return FeatureFile(**place, context=_RESPONDENT, categories=_ATTRIBUTES)
+def _attributes(folders: Folders, respondents: Sequence[str]) -> tuple[Floats, dict[str, Labelled]]:
+    place = _pinned(folders.raw_cars, "users1.csv")
+    return FeatureFile(**place, context=_RESPONDENT, categories=_ATTRIBUTES).read(
+        folders, respondents
+    )
 
 
 def _pinned(folder: Path, name: str) -> dict[str, Any]:
-    url, sha256 = _PINNED[name]
+    url, sha256 = DOWNLOADS[name]
     return {"file": str((folder / name).absolute()), "url": url, "sha256": sha256}

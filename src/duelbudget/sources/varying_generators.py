@@ -7,9 +7,10 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field, model_validator
 
-from duelbudget.model.costs import Costs, numbered_resources
+from duelbudget.model.costs import Costs
 from duelbudget.model.preferences import Preferences, numbered_arms, varying_preferences
 from duelbudget.model.situations import CONTEXT, PHASE, check_size
+from duelbudget.sources.cost_sources import ListedCosts
 from duelbudget.sources.source import Folders, PreferenceSource
 from duelbudget.support import limits
 from duelbudget.support.arrays import Floats, Ints
@@ -38,15 +39,15 @@ class VaryingFamily(PreferenceSource):
     def known_arms(self) -> tuple[str, ...]:
         return numbered_arms(self.arms)
 
-    def own_resources(self) -> int:
-        return self.resources
+    def situations(self) -> tuple[str, int]:
+        raise NotImplementedError
+
+    def cost_source(self) -> ListedCosts:
+        """The costs of an instance that gives none."""
+        return ListedCosts(mean=self._mean_costs().tolist(), noise_sd=[self.noise_sd], max=[1.0])
 
     def own_costs(self) -> Costs:
-        means = self._mean_costs()
-        distribution = "gaussian" if self.noise_sd else "constant"
-        ones = np.ones(self.resources)
-        names = numbered_resources(self.resources)
-        return Costs(np.stack([means, means]), ones, self.noise_sd * ones, distribution, names)
+        return self.cost_source().around(self._mean_costs())
 
     def _rng(self, stream: int) -> Generator:
         return np.random.default_rng([self.seed, self.arms, stream])
@@ -62,14 +63,17 @@ class VaryingFamily(PreferenceSource):
     def _mean_costs(self) -> Floats:
         return np.linspace(CHEAPEST, DEAREST, self.arms)[np.transpose(self._cost_ranks())]
 
-    def _matrices(self, strengths: Floats) -> Floats:
+    def _preferences(self, strengths: Floats, features: Floats | None = None) -> Preferences:
+        """From the strengths by situation and arm."""
         logits = strengths[:, :, None] - strengths[:, None, :]
         if self.cycle:
             # The arms stand evenly on a circle, and each moves along it as its strength varies.
             places = 2 * np.pi * self._rng(ANGLES).permutation(self.arms) / self.arms
             angles = places + strengths - self._strengths()
             logits += self.cycle * np.sin(angles[:, :, None] - angles[:, None, :])
-        return sigmoid(logits)
+        kind, count = self.situations()
+        labels = kind, self.known_arms(), numbered_arms(count)
+        return varying_preferences(*labels, np.ones(count), sigmoid(logits), features)
 
 
 class ContextFamily(VaryingFamily):
@@ -90,24 +94,18 @@ class ContextFamily(VaryingFamily):
             self.features == "gaussian" or self.dimensions > MOST_SIGN_DIMENSIONS
         ):
             raise KeyedError("contexts", "say how many feature vectors to draw.")
-        check_size(CONTEXT, self.situation_count(), self.arms, self.dimensions)
+        check_size(*self.situations(), self.arms, self.dimensions)
         return self
 
-    def situation_kind(self) -> str:
-        return CONTEXT
-
-    def situation_count(self) -> int:
-        return self.contexts or 1 << self.dimensions
+    def situations(self) -> tuple[str, int]:
+        return CONTEXT, self.contexts or 1 << self.dimensions
 
     def build(self, folders: Folders | None = None) -> Preferences:
         features = self._feature_vectors()
         terms = self._terms(features)
         effects = self._rng(CHANGES).standard_normal((terms.shape[1], self.arms))
         strengths = self._strengths() + terms @ effects / np.sqrt(terms.shape[1])
-        count, matrices = len(features), self._matrices(strengths)
-        return varying_preferences(
-            CONTEXT, self.known_arms(), numbered_arms(count), np.ones(count), matrices, features
-        )
+        return self._preferences(strengths, features)
 
     def _feature_vectors(self) -> Floats:
         if not self.contexts:
@@ -139,23 +137,17 @@ class DriftFamily(VaryingFamily):
     def _phases_apply(self) -> Self:
         if self.phases and self.change not in ("abrupt", "gradual"):
             raise KeyedError("phases", "only `abrupt` and `gradual` changes take it. Remove it.")
-        check_size(PHASE, self.situation_count(), self.arms)
+        check_size(*self.situations(), self.arms)
         return self
 
-    def situation_kind(self) -> str:
-        return PHASE
-
-    def situation_count(self) -> int:
-        return self.phases or {"none": 1, "abrupt": 4, "gradual": 100}.get(self.change, 2)
+    def situations(self) -> tuple[str, int]:
+        return PHASE, self.phases or {"none": 1, "abrupt": 4, "gradual": 100}.get(self.change, 2)
 
     def build(self, folders: Folders | None = None) -> Preferences:
-        count, matrices = self.situation_count(), self._matrices(self._phase_strengths())
-        return varying_preferences(
-            PHASE, self.known_arms(), numbered_arms(count), np.ones(count), matrices
-        )
+        return self._preferences(self._phase_strengths())
 
     def _phase_strengths(self) -> Floats:
-        first, count = self._strengths(), self.situation_count()
+        first, count = self._strengths(), self.situations()[1]
         fresh = self.spread * self._rng(CHANGES).standard_normal((count, self.arms))
         if self.change == "gradual":
             angles = np.pi * (np.arange(count)[:, None] + 0.5) / count

@@ -1,17 +1,13 @@
 """The problem, the experiment or the part of a design that a user names by label and point."""
 
-import math
-import operator
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
-from duelbudget.study.design import Design, Experiment, Point, ProblemSpec, named
+from duelbudget.study.design import Design, Experiment, Point, ProblemSpec, named, value_text
 from duelbudget.support.errors import InputError, listing, suggest
 
 Labels = str | Iterable[str] | None
-# Grid values are shown to twelve digits, and a user copies them from there.
-_CLOSE = 1e-11
 
 
 def choose_problem(design: Design, instance: str, point: Point) -> ProblemSpec:
@@ -38,11 +34,12 @@ def check_label(kind: str, label: str, known: Collection[str]) -> None:
 
 def _choose(options: list[Point], label: str, point: Point) -> int:
     wanted = {key: _plain(value) for key, value in point.items()}
-    for same in (operator.eq, _nearly_equal):
+    # Tables show a value to twelve digits, and a user copies it from there.
+    for view in (_plain, value_text):
         matches = [
             index
             for index, option in enumerate(options)
-            if all(same(option.get(key), value) for key, value in wanted.items())
+            if all(view(option.get(key)) == view(value) for key, value in wanted.items())
         ]
         if len(matches) == 1:
             return matches[0]
@@ -55,12 +52,6 @@ def _plain(value: Any) -> Any:
     if isinstance(value, tuple):
         return list(value)
     return value.tolist() if hasattr(value, "tolist") else value
-
-
-def _nearly_equal(value: object, wanted: object) -> bool:
-    if isinstance(value, float) and isinstance(wanted, int | float):
-        return math.isclose(value, wanted, rel_tol=_CLOSE)
-    return value == wanted
 
 
 def subset(design: Design, policies: Labels, instances: Labels) -> Design:

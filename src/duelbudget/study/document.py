@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import yaml
 from pydantic import ValidationError
@@ -61,12 +61,10 @@ class Document:
 
     @contextmanager
     def at(self, *place: str | int) -> Iterator[None]:
-        """Report an error inside the block at this place in the file, unless it has one."""
+        """Report an error inside the block at this place in the file."""
         try:
             yield
         except (ValidationError, InputError) as failure:
-            if str(failure).startswith((f"{self.path},", f"{self.path}:")):
-                raise
             inner, message = explain(failure)
             raise self.error((*place, *inner), message) from None
 
@@ -78,7 +76,7 @@ def within(*place: str | int) -> Iterator[None]:
         yield
     except (ValidationError, InputError) as failure:
         inner, message = explain(failure)
-        raise KeyedError(str(place[0]), message, *place[1:], *inner) from None
+        raise KeyedError(cast(str, place[0]), message, *place[1:], *inner) from None
 
 
 def explain(failure: ValidationError | InputError) -> tuple[Place, str]:
@@ -244,7 +242,7 @@ def _reader_at(place: Place) -> Callable[[str], Any]:
             return str
         case (*_, key, int()) if key in _NAME_LISTS:
             return str
-        case (*_, "phases", _, "name"):
+        case (*_, "phases", _, "name") | ("tune_on", int()) | ("subtotals", _, int()):
             return str
     is_cell = place[0] == "instances" and any(
         key in _CELL_KEYS and (place[i - 1] in _SOURCES or place[i - 2] == "by_resource")

@@ -1,7 +1,7 @@
 """Crossing a study's problems with its policies."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 from duelbudget.engine.late_steps import takes_delay
@@ -21,14 +21,6 @@ FEWEST_ARMS = 2
 MOST_SHARED_TRIALS = 10_000_000  # counted once for each experiment that they tune
 
 
-@dataclass
-class Trials:
-    """The experiments that tune one variant of a policy, and a hash of their keys."""
-
-    indices: list[int] = field(default_factory=list)
-    key: str = ""
-
-
 class ExperimentTable:
     """Add the problems of `tune_on` first, since the experiments on others use their trials."""
 
@@ -37,7 +29,7 @@ class ExperimentTable:
         self._run_settings = study.model_dump(mode="json", include={*RunSettings.model_fields})
         self.problems: list[ProblemSpec] = []
         self.experiments: list[Experiment] = []
-        self._shared: dict[tuple[str, str], Trials] = {}  # on `tune_on`, by policy and point
+        self._shared: dict[tuple[str, str], list[int]] = {}  # on `tune_on`, by policy and point
         self._uses_of_shared = 0
         self.code = {
             "engine": code_digest("duelbudget.study.runner"),
@@ -69,7 +61,7 @@ class ExperimentTable:
                     "instance's `policies`."
                 )
             named_grids = {f"policies.{label}.{k}": v for k, v in policy.grids.items()}
-            grids.refuse_past_limit(len(self.experiments) + grids.size(policy.grids), named_grids)
+            grids.refuse_past_limit(named_grids, len(self.experiments))
             wanted = policy.section.repetitions or instance.repetitions or self.study.repetitions
             seconds = policy.algorithm.seconds(spec.arms, spec.resources, problem.horizon)
             for variant in policy.variants:
@@ -92,38 +84,36 @@ class ExperimentTable:
             return Experiment(key, index, label, of.point, of.parameters, purpose, count, 1, time)
 
         is_training = problem.instance in self.study.tuning_only
-        trials = Trials()
-        if self.study.tune_on and variant.candidates:
+        trials: list[int] = []
+        if self.study.tune_on:
             trials = self._shared.setdefault((label, repr(variant.point)), trials)
         if is_training or not self.study.tune_on:
             for candidate in variant.candidates:
-                trials.indices.append(len(self.experiments))
+                trials.append(len(self.experiments))
                 self.experiments.append(experiment(candidate, "trial", section.tune_repetitions))
-                trials.key = digest(trials.key, self.experiments[-1].key)
-        elif variant.candidates:
+        elif section.tune:
             self._check_shared(label, trials)
         if is_training:
             return
-        tuning = section.tune and [trials.key, section.tune_repetitions, section.tune_objective]
+        tried = [self.experiments[index].key for index in trials]
+        tuning = section.tune and [tried, section.tune_repetitions, section.tune_objective]
         is_swept = problem.point or variant.point
         kept = self.study.sweep_checkpoints if is_swept else self.study.checkpoints
         rounds = [] if isinstance(kept, int) else checkpoint_rounds(problem.horizon, kept).tolist()
         count = min(kept, problem.horizon) if isinstance(kept, int) else len(rounds)
         scored = experiment(variant, "score", repetitions, tuning, rounds)
-        self.experiments.append(
-            replace(scored, checkpoints=count, trials=trials.indices, rounds=rounds)
-        )
+        self.experiments.append(replace(scored, checkpoints=count, trials=trials, rounds=rounds))
 
-    def _check_shared(self, label: str, trials: Trials) -> None:
-        if not trials.indices:
+    def _check_shared(self, label: str, trials: list[int]) -> None:
+        if not trials:
             raise InputError(
                 f"policy {label!r} runs on no instance of `tune_on`, so it cannot be tuned. Add it "
                 "to the `policies` of one."
             )
-        self._uses_of_shared += len(trials.indices)
+        self._uses_of_shared += len(trials)
         if self._uses_of_shared > MOST_SHARED_TRIALS:
             raise InputError(
-                f"policy {label!r} has {len(trials.indices):,} trials on `tune_on`. Trials times "
+                f"policy {label!r} has {len(trials):,} trials on `tune_on`. Trials times "
                 f"the grid points that they tune may be at most {MOST_SHARED_TRIALS:,}. Use "
                 "smaller grids, or split the study."
             )
@@ -140,8 +130,9 @@ def check_stored_numbers(design: Design, arms: Mapping[str, int]) -> None:
         numbers = experiment.numbers(count, instance.resources, len(design.objectives))
         total += experiment.repetitions * numbers
         if total > limits.STORED_NUMBERS:
-            raise InputError(
-                f"{design.path}, instances.{problem.instance}: with policy {experiment.policy!r} "
-                f"the study would store more than {limits.STORED_NUMBERS:,} numbers. Lower "
-                "`repetitions` or `checkpoints`, or split the study."
+            message = (
+                f"with policy {experiment.policy!r} the study would store more than "
+                f"{limits.STORED_NUMBERS:,} numbers. Lower `repetitions` or `checkpoints`, or "
+                "split the study."
             )
+            raise KeyedError("instances", message, problem.instance)

@@ -2,32 +2,24 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Annotated, Any, Generic, TypeVar
+from collections.abc import Iterator, Mapping, Sized
+from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, PlainValidator, TypeAdapter
 
 from duelbudget.study.design import Point
 from duelbudget.study.document import within
-from duelbudget.study.sections import Positive, parse
+from duelbudget.study.sections import Model, Positive, parse
 from duelbudget.support import limits
 from duelbudget.support.errors import InputError, KeyedError
 from duelbudget.support.schema import Section, Whole
 
 Grids = dict[str, list[Any]]  # the values of each swept key
 Value = TypeVar("Value")
+Sweep = list[tuple[Point, Value]]  # a section at each grid point; with no grids, at one empty point
 End = Annotated[Positive, Field(le=1e300)]
 Count = Annotated[Whole, Field(ge=1, le=limits.CHECKPOINTS)]
 Rounds = Annotated[list[Annotated[Whole, Field(ge=1)]], Field(max_length=limits.CHECKPOINTS)]
-
-
-@dataclass(frozen=True)
-class Sweep(Generic[Value]):
-    """A section, validated at each point of its grids. With no grids it has one empty point."""
-
-    grids: Grids
-    values: list[tuple[Point, Value]]
 
 
 class Listed(Section):
@@ -50,8 +42,10 @@ def grids_in(given: Mapping[str, Any], model: type[Section] = Section) -> Grids:
     """The keys that hold a grid. A log range is rounded where `model` wants whole numbers."""
     found = {}
     for key, value in given.items():
+        field = model.model_fields.get(key)
+        whole = field is not None and field.annotation in (int, Whole | None, int | None)
         with within(key):
-            if values := grid_values(value, _is_whole(model, key)):
+            if values := grid_values(value, whole):
                 found[key] = values
     return found
 
@@ -90,13 +84,10 @@ def _checkpoints(given: Any) -> int | list[int]:
 Checkpoints = Annotated[int | list[int], PlainValidator(_checkpoints)]
 
 
-def size(grids: Grids) -> int:
-    return math.prod(len(values) for values in grids.values())
-
-
-def refuse_past_limit(count: int, grids: Grids) -> None:
-    if count > limits.GRID_POINTS:
-        sizes = " × ".join(f"{name} ({len(values):,})" for name, values in grids.items())
+def refuse_past_limit(grids: Mapping[str, Sized], others: int = 0) -> None:
+    """`others` counts the study's grid points so far."""
+    if (count := others + math.prod(map(len, grids.values()))) > limits.GRID_POINTS:
+        sizes = " × ".join(f"{name} ({len(own):,})" for name, own in grids.items() if len(own) > 1)
         raise InputError(
             f"{sizes or 'this entry'} brings the study to {count:,} grid points, past the limit "
             f"of {limits.GRID_POINTS:,}. Use fewer values, or split the study."
@@ -105,18 +96,19 @@ def refuse_past_limit(count: int, grids: Grids) -> None:
 
 def points(grids: Grids) -> Iterator[Point]:
     """Every combination of the grids' values."""
-    refuse_past_limit(size(grids), grids)
+    refuse_past_limit(grids)
     names = sorted(grids)
     for values in itertools.product(*(grids[name] for name in names)):
         yield dict(zip(names, values, strict=True))
 
 
-def validated_point(section: Section, keys: Iterable[str]) -> Point:
-    """The section's values of these swept keys. A list for one resource stands as its number."""
-    values = {key: getattr(section, key) for key in keys}
-    return {k: v[0] if isinstance(v, list) and len(v) == 1 else v for k, v in values.items()}
-
-
-def _is_whole(model: type[Section], key: str) -> bool:
-    field = model.model_fields.get(key)
-    return field is not None and field.annotation in (int, Whole | None, int | None)
+def sweep(model: type[Model], given: dict[str, Any], grids: Grids) -> Sweep[Model]:
+    """The points hold the validated values, where a list for one resource stands as its number."""
+    found = []
+    for point in points(grids):
+        section = parse(model, given | point)
+        for key in point:
+            value = getattr(section, key)
+            point[key] = value[0] if isinstance(value, list) and len(value) == 1 else value
+        found.append((point, section))
+    return found

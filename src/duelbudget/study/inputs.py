@@ -61,6 +61,7 @@ class Inputs:
 
     def digest_of(self, sources: Sources) -> tuple[str, list[str]]:
         """A hash of the sources' keys, code and file contents, and the names of those files."""
+        self.note_files(sources.code_files)
         files: list[str] = []
 
         def identity(place: Place, source: Section | None) -> Any:

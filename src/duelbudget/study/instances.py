@@ -1,113 +1,165 @@
-"""Expanding a study's instances into problems."""
+"""An instance's entry in a study, and the problems at the points of its grids."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence, Sized
+from dataclasses import replace
 from functools import cache, partial
-from typing import Any
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, cast
+
+from pydantic import ConfigDict, Field, PlainValidator, ValidationInfo, model_validator
 
 from duelbudget.model.situations import CONTEXT
-from duelbudget.sources.cost_sources import NoCosts
-from duelbudget.sources.source_votes import may_have_votes
-from duelbudget.study import grids
-from duelbudget.study.design import COST_PREFIX, DRAW, InstanceSpec, Point, ProblemSpec, point_order
+from duelbudget.sources.cost_sources import CostSource, NoCosts
+from duelbudget.sources.varying_generators import VaryingFamily
+from duelbudget.study.design import COST_PREFIX, DRAW, InstanceSpec, Point, ProblemSpec
+from duelbudget.study.document import within
+from duelbudget.study.grids import Sweep, grids_in, refuse_past_limit, sweep
 from duelbudget.study.inputs import Inputs
-from duelbudget.study.problem_settings import has_budget, sweep_settings
-from duelbudget.study.schema import InstanceSection
+from duelbudget.study.instance_votes import may_have_votes
+from duelbudget.study.problem_settings import ProblemSettings, has_budget, sweep_settings
+from duelbudget.study.recommendation_keys import RecommendationSection
+from duelbudget.study.sections import Labels, Model, NestedSection, Repetitions
+from duelbudget.study.source_forms import (
+    FORMS,
+    cost_model,
+    names_user_code,
+    preference_model,
+    read_sources,
+)
 from duelbudget.study.sources import Entry, Sources
-from duelbudget.study.user_generators import UserGenerator
+from duelbudget.study.user_generators import sweep_generator
+from duelbudget.support import limits
 from duelbudget.support.code_hashes import code_digest
 from duelbudget.support.errors import KeyedError
 from duelbudget.support.fingerprint import digest
+from duelbudget.support.schema import Whole
 
 GUESSED_ARMS = 50
 
 
-class Instances:
-    """Collects a study's instances and their sources, under the same keys."""
+def _sweep_preferences(given: Any, info: ValidationInfo) -> Sweep[Sources]:
+    if info.field_name != "preferences":
+        return [({}, read_sources(str(info.field_name), given))]
+    if names_user_code(given):
+        return sweep_generator(given, cast(Path, info.context), not info.data.get("costs"))
+    each = _sweep_source(preference_model(given), given)
+    return [(point, Sources([Entry(preferences=source)])) for point, source in each]
 
-    def __init__(self, inputs: Inputs, objectives: list[Any]) -> None:
+
+def _sweep_costs(given: Any) -> Sweep[CostSource]:
+    model = cost_model(given)
+    by_resource = [key for key in ("unit", "max", "noise_sd") if isinstance(given.get(key), list)]
+    each = _sweep_source(model, given, *by_resource)
+    return [({COST_PREFIX + k: v for k, v in point.items()}, costs) for point, costs in each]
+
+
+def _sweep_source(model: type[Model], given: dict[str, Any], *plain: str) -> Sweep[Model]:
+    """Only a generator's parameters can be swept, and not those that are named as `plain`."""
+    parameters = {key: value for key, value in given.items() if key not in ("generator", *plain)}
+    return sweep(model, given, grids_in(parameters, model) if "generator" in given else {})
+
+
+SweptSources = Annotated[Sweep[Sources] | None, PlainValidator(_sweep_preferences)]
+
+
+class InstanceSection(NestedSection):
+    """Its other keys are `ProblemSettings`, whose budgets can be read only once its costs are."""
+
+    model_config = ConfigDict(extra="allow")
+
+    costs: Annotated[Sweep[CostSource], PlainValidator(_sweep_costs)] | None = None
+    preferences: SweptSources = None
+    contexts: SweptSources = None
+    phases: SweptSources = None
+    policies: Labels | None = None
+    repetitions: Repetitions | None = None
+    benchmark: Literal["opt", "opt_early_stop", "opt_fixed", "opt_per_phase"] | None = None
+    recommendation: RecommendationSection | None = None
+    posterior_draws: Whole | None = Field(None, ge=2, le=limits.GRID_POINTS)
+
+    @classmethod
+    def known_keys(cls) -> Collection[str]:
+        return cls.model_fields | ProblemSettings.model_fields
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        given = [key for key in FORMS if key in self.model_fields_set]
+        if not given:
+            raise KeyedError("preferences", "this key is missing. Add it, `contexts` or `phases`.")
+        if len(given) > 1:
+            raise KeyedError(given[1], f"it stands in place of `{given[0]}`. Keep one.")
+        return self
+
+    def problems(
+        self, label: str, inputs: Inputs, objectives: list[Any]
+    ) -> Iterator[tuple[ProblemSpec, InstanceSpec, Sources]]:
         """`objectives` is their identity. An instance is stored with the scores of a user's own."""
-        self.inputs, self._objectives = inputs, objectives
-        self.instances: dict[str, InstanceSpec] = {}
-        self.sources: dict[str, Sources] = {}
-
-    def problems(self, label: str, section: InstanceSection) -> list[ProblemSpec]:
-        swept = _source_grids(section)
-        grids.refuse_past_limit(grids.size(swept), swept)
-        given = section.model_extra or {}
-        settings = cache(partial(sweep_settings, given, source_grids=swept))
-        found = []
-        if isinstance(section.preferences, UserGenerator):
-            self.inputs.note_files(section.preferences.maker.code.hashes)
-        for source_point, sources in _sources(section):
-            if free := not sources.has_costs and not has_budget(given):
-                sources = sources.with_costs(NoCosts())
-            resources = sources.resources()
-            built_from, files = self.inputs.digest_of(sources)
-            for draw in swept.get(DRAW, [None]):
+        preferences = self.preferences or self.contexts or self.phases or []
+        costs: Sequence[tuple[Point, CostSource | None]] = self.costs or [({}, None)]
+        draws = range(1, self.posterior_draws + 1) if self.posterior_draws else [None]
+        crossed: dict[str, Sized] = {"preferences": preferences, "costs": costs, DRAW: draws}
+        refuse_past_limit(crossed)
+        settings = cache(partial(sweep_settings, self.model_extra or {}, crossed))
+        for (own_point, own), (cost_point, cost) in product(preferences, costs):
+            sources = replace(own, costs=cost) if cost else self._with_default_costs(own)
+            sources.check()
+            point, priced = own_point | cost_point, sources.first_costs
+            resources = priced.resource_count(), priced.resource_names()
+            is_swept = bool(point.keys() & {"resources", "costs.resources"})
+            each_setting = settings(*resources, is_swept, isinstance(priced, NoCosts))
+            built_from, files = inputs.digest_of(sources)
+            for draw in draws:
                 drawn = draw and [draw, code_digest("duelbudget.study.instance_votes")]
-                contents = digest(built_from, drawn, self._objectives)
+                contents = digest(built_from, drawn, objectives)
                 # Notes name the files, so copies of a file give two instances with the same runs.
-                key = digest(contents, files)
-                instance = _instance(label, sources, resources[0], draw)
-                _check_keys_apply(section, instance, free)
-                self.instances.setdefault(key, instance)
-                self.sources.setdefault(key, sources)
-                for own_point, fields in settings(*resources, free):
-                    point = source_point | own_point | ({DRAW: draw} if draw else {})
-                    names = digest(contents, fields), label, dict(sorted(point.items())), key
-                    found.append(ProblemSpec(*names, benchmark=section.benchmark, **fields))
-        return sorted(found, key=lambda problem: point_order(problem.point))
+                key, instance = digest(contents, files), self._instance(label, sources, draw)
+                for setting, fields in each_setting:
+                    whole = point | setting | ({DRAW: draw} if draw else {})
+                    names = digest(contents, fields), label, dict(sorted(whole.items())), key
+                    yield ProblemSpec(*names, benchmark=self.benchmark, **fields), instance, sources
 
+    def _with_default_costs(self, sources: Sources) -> Sources:
+        """If the study gives none: a generator's own, or none at all where nothing needs them."""
+        unpriced = [entry for entry in sources.entries if not entry.costs]
+        if sources.costs or not unpriced:
+            return sources
+        if len(unpriced) < len(sources.entries):
+            with within(*unpriced[0].place):
+                raise KeyedError("costs", "this key is missing. Add it here or to the instance.")
+        first = sources.entries[0].preferences
+        sets_costs = first.model_fields_set & {"resources", "noise_sd"}
+        if not sets_costs and not has_budget(self.model_extra or {}):
+            return replace(sources, costs=NoCosts())
+        if isinstance(first, VaryingFamily):
+            return replace(sources, costs=first.cost_source())
+        raise KeyedError("costs", "this key is missing. Add it, or remove the budget and any fee.")
 
-def _source_grids(section: InstanceSection) -> grids.Grids:
-    draws = section.posterior_draws
-    swept = {DRAW: list(range(1, draws + 1))} if draws else {}
-    swept |= section.preferences.grids if section.preferences else {}
-    return swept | (_of_costs(section.costs.grids) if section.costs else {})
-
-
-def _sources(section: InstanceSection) -> Iterator[tuple[Point, Sources]]:
-    """Each grid point of the preferences with each of the instance's costs."""
-    given, costs = section.preferences, section.costs
-    each: list[tuple[Point, Sources]]
-    if given is None:
-        each = [({}, section.written_out())]
-    elif isinstance(given, UserGenerator):
-        each = [(point, keys.sources(with_costs=not costs)) for point, keys in given.values]
-    else:
-        each = [(point, Sources([Entry((), source)])) for point, source in given.values]
-    for point, own in each:
-        if costs is None:
-            yield point, own
-        else:
-            yield from ((point | _of_costs(more), own.with_costs(c)) for more, c in costs.values)
-
-
-def _of_costs(by_key: Point) -> Point:
-    return {COST_PREFIX + key: value for key, value in by_key.items()}
-
-
-def _instance(label: str, sources: Sources, resources: int, draw: int | None) -> InstanceSpec:
-    first = sources.entries[0].preferences
-    arms = first.known_arms()
-    return InstanceSpec(
-        label,
-        len(arms) if arms else GUESSED_ARMS,
-        resources,
-        arms_are_guessed=not arms,
-        bundled=not sources.kind and hasattr(first, "dataset"),
-        situation_kind=sources.kind or first.situation_kind(),
-        situations=len(sources.entries) * first.situation_count(),
-        may_have_votes=any(may_have_votes(entry.preferences) for entry in sources.entries),
-        posterior_draw=draw,
-    )
-
-
-def _check_keys_apply(section: InstanceSection, instance: InstanceSpec, free: bool) -> None:
-    if section.benchmark == "opt_per_phase" and instance.situation_kind == CONTEXT:
-        raise KeyedError("benchmark", "contexts have no phases. Choose `opt` or `opt_fixed`.")
-    for key in ("recommendation", "posterior_draws"):
-        if getattr(section, key) is not None and not instance.may_have_votes:
-            raise KeyedError(key, "it needs preferences that come from votes. Remove this key.")
-    if free and section.recommendation and section.recommendation.limits:
-        raise KeyedError("recommendation", "there are no `costs` to limit. Add them.", "limits")
+    def _instance(self, label: str, sources: Sources, draw: int | None) -> InstanceSpec:
+        """What the study shows of the sources, once its other keys are seen to suit them."""
+        first = sources.entries[0].preferences
+        arms = first.known_arms()
+        kind, count = (sources.kind, len(sources.entries)) if sources.kind else first.situations()
+        has_votes = any(may_have_votes(entry.preferences) for entry in sources.entries)
+        if self.benchmark == "opt_per_phase" and kind == CONTEXT:
+            raise KeyedError("benchmark", "contexts have no phases. Choose `opt` or `opt_fixed`.")
+        for key in ("recommendation", "posterior_draws"):
+            if getattr(self, key) is not None and not has_votes:
+                raise KeyedError(key, "it needs preferences that come from votes. Remove this key.")
+        if (
+            isinstance(sources.costs, NoCosts)
+            and self.recommendation
+            and self.recommendation.limits
+        ):
+            raise KeyedError("recommendation", "there are no `costs` to limit. Add them.", "limits")
+        return InstanceSpec(
+            label,
+            len(arms) if arms else GUESSED_ARMS,
+            sources.first_costs.resource_count(),
+            arms_are_guessed=not arms,
+            bundled=not sources.kind and hasattr(first, "dataset"),
+            situation_kind=kind,
+            situations=count,
+            may_have_votes=has_votes,
+            posterior_draw=draw,
+        )

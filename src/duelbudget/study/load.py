@@ -1,30 +1,60 @@
 """From a document to its design, with every check that needs no data; and then to its data."""
 
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
 
+from duelbudget.model.costs import Costs
 from duelbudget.model.preferences import Preferences
 from duelbudget.sources.source import Folders
-from duelbudget.study.built import Built, Recipe
-from duelbudget.study.design import Design, label_order
-from duelbudget.study.document import Document, read_document
+from duelbudget.study.design import Design, InstanceSpec, label_order, point_order
+from duelbudget.study.document import Document, read_document, within
 from duelbudget.study.experiments import ExperimentTable, check_stored_numbers
 from duelbudget.study.inputs import Inputs
-from duelbudget.study.instance_votes import InstanceVotes, drawn_preferences, read_instance_votes
-from duelbudget.study.instances import Instances
-from duelbudget.study.own_objectives import objectives_identity, with_own_scores
-from duelbudget.study.reference import read_reference
+from duelbudget.study.instance_votes import InstanceVotes, drawn_preferences, read_votes
+from duelbudget.study.own_objectives import objectives_identity, own_scores
+from duelbudget.study.reference import check_reference, read_reference
 from duelbudget.study.schema import StudySection
 from duelbudget.study.sources import Sources
-from duelbudget.study.user_generators import UserGenerator
+from duelbudget.support.errors import KeyedError
 from duelbudget.support.locations import RAW_DATA
 from duelbudget.support.progress import progress_bar
 
-VotesByInstance = dict[str, InstanceVotes | None]
+Recipe = Callable[[], Preferences]
+LARGE = 10_000  # entries, in all of an instance's matrices
+
+
+class Built(Mapping[str, tuple[Preferences, Costs]]):
+    """A study's instances by key. A sweep of large matrices holds one at a time."""
+
+    def __init__(self) -> None:
+        self.votes: dict[str, InstanceVotes | None] = {}
+        self._parts: dict[str, tuple[Preferences | Recipe, Costs]] = {}
+        self._latest: dict[str, Preferences] = {}
+
+    def add(self, key: str, preferences: Preferences, costs: Costs, recipe: Recipe | None) -> None:
+        """Large preferences that have a `recipe` are made again when they are asked for."""
+        is_remade = recipe and preferences.matrices.size > LARGE
+        self._parts[key] = recipe if recipe and is_remade else preferences, costs
+        self._latest = {key: preferences}
+
+    def __getitem__(self, key: str) -> tuple[Preferences, Costs]:
+        kept, costs = self._parts[key]
+        if isinstance(kept, Preferences):
+            return kept, costs
+        if key not in self._latest:
+            self._latest = {key: kept()}
+        return self._latest[key], costs
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._parts)
+
+    def __len__(self) -> int:
+        return len(self._parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,50 +62,40 @@ class ValidatedStudy:
     """A study whose data are yet to be read. `sources` has the keys of `design.instances`."""
 
     document: Document
-    keys: StudySection
     design: Design
     sources: dict[str, Sources]
 
-    def read_data(self, survey: Path) -> tuple[Built, VotesByInstance]:
+    def read_data(self, survey: Path) -> Built:
         """Build every instance. `survey` holds the preprocessed car survey, if that is used."""
         document, design = self.document, self.design
-        self.check_generators()
         folders = Folders(document.path.parent, survey, Path(design.raw_cars), document.objects)
-        instances, arms = Built(), {}
-        votes: VotesByInstance = {}
-        build = lru_cache(1)(lambda sources: sources.build(folders))  # posterior draws share one
-        # A sweep of costs shares its votes, and the matrix that was read.
-        read: dict[int, tuple[Preferences, InstanceVotes | None]] = {}
+        built, arms, last = Built(), {}, Sources([])
         specs = design.instances.items()
         for key, instance in progress_bar("Building the instances", len(specs), specs):
-            sources, found = self.sources[key], None
-            recipe: Recipe | None = None
+            sources = self.sources[key]
             with document.at("instances", instance.instance):
-                preferences, costs = build(sources)
-                if sources.is_generated:
-                    recipe = partial(sources.build_preferences, folders)
-                else:
-                    if (origin := id(sources.entries)) not in read:
-                        each = [entry.preferences for entry in sources.entries]
-                        priced = sources.entries[0].costs or sources.costs
-                        found = read_instance_votes(each, priced, preferences, folders)
-                        read[origin] = preferences, found
-                    preferences, found = read[origin]
+                if sources.entries is not last.entries:  # a sweep of costs shares its preferences
+                    own = sources.build_entries(folders)
+                    joined = sources.join(own)
+                    votes = read_votes(sources, joined, folders)
+                if sources is not last:  # and posterior draws share their costs too
+                    costs, last = sources.build_costs(own, joined, folders), sources
+                preferences, recipe = joined, sources.recipe(folders)
                 if draw := instance.posterior_draw:
-                    recipe = partial(drawn_preferences, found, preferences, costs, draw)
+                    recipe = partial(drawn_preferences, votes, joined, costs, draw)
                     preferences = recipe()
-            scored = with_own_scores(preferences, design.objectives, document, instance.instance)
-            instances.add(key, scored, costs, recipe)
-            votes[key], arms[key] = found, len(scored.arms)
-        check_stored_numbers(design, arms)
-        return instances, votes
+            if scores := own_scores(preferences, design.objectives, document, instance.instance):
+                preferences = replace(preferences, **scores)
+                recipe = recipe and partial(_with_scores, recipe, scores)
+            built.add(key, preferences, costs, recipe)
+            built.votes[key], arms[key] = votes, len(preferences.arms)
+        with document.at():
+            check_stored_numbers(design, arms)
+        return built
 
-    def check_generators(self) -> None:
-        """Refuse a user's generator that does not return the same when it is called again."""
-        for label, instance in self.keys.instances.items():
-            if isinstance(instance.preferences, UserGenerator):
-                with self.document.at("instances", label):
-                    instance.preferences.check_repeatable()
+
+def _with_scores(recipe: Recipe, scores: dict[str, Any]) -> Preferences:
+    return replace(recipe(), **scores)
 
 
 def load_design(path: Path, raw_cars: Path = RAW_DATA / "cars") -> Design:
@@ -83,24 +103,43 @@ def load_design(path: Path, raw_cars: Path = RAW_DATA / "cars") -> Design:
 
 
 def validate(document: Document, raw_cars: Path = RAW_DATA / "cars") -> ValidatedStudy:
+    with document.at():
+        design, sources = _expand(document, raw_cars)
+        check_stored_numbers(design, {})
+    if design.study["reference"]:
+        points = read_reference(design)
+        with document.at():
+            check_reference(design, points)
+    return ValidatedStudy(document, design, sources)
+
+
+def _expand(document: Document, raw_cars: Path) -> tuple[Design, dict[str, Sources]]:
     path, inputs = document.path, Inputs(document, raw_cars)
     inputs.note_file(path.absolute())
-    with document.at():
-        study = StudySection.model_validate(document.data, context=path.parent)
+    study = StudySection.model_validate(document.data, context=path.parent)
     if study.reference and not inputs.note_file((path.parent / study.reference).absolute()):
-        raise document.error(("reference",), "there is no such file. Paths start at the study.")
+        raise KeyedError("reference", "there is no such file. Paths start at the study.")
 
     # Everything is sorted, so that no output depends on the order of the study's entries.
     policies = {label: study.policies[label] for label in sorted(study.policies, key=label_order)}
     inputs.note_files(file for policy in policies.values() for file in policy.algorithm.files)
     objectives = objectives_identity(study.objectives, inputs)
-    instances, table = Instances(inputs, objectives), ExperimentTable(study)
+    table = ExperimentTable(study)
+    instances: dict[str, InstanceSpec] = {}
+    sources: dict[str, Sources] = {}
     labels = sorted(study.instances, key=label_order)
     for label in sorted(labels, key=lambda label: label not in study.tuning_only):
-        with document.at("instances", label):
-            for problem in instances.problems(label, study.instances[label]):
-                table.add_problem(problem, instances.instances[problem.instance_key])
-    with document.at("style"):
+        with within("instances", label):
+            problems = []
+            for problem, instance, own in study.instances[label].problems(
+                label, inputs, objectives
+            ):
+                instances.setdefault(problem.instance_key, instance)
+                sources.setdefault(problem.instance_key, own)
+                problems.append(problem)
+            for problem in sorted(problems, key=lambda problem: point_order(problem.point)):
+                table.add_problem(problem, instances[problem.instance_key])
+    with within("style"):
         style = study.style.over({}, study.policies, inputs)
 
     design = Design(
@@ -110,7 +149,7 @@ def validate(document: Document, raw_cars: Path = RAW_DATA / "cars") -> Validate
         inputs=inputs.hashes,
         survey=str(inputs.survey) if inputs.survey else None,
         code=table.code,
-        instances=instances.instances,
+        instances=instances,
         problems=table.problems,
         policies={label: policy.summary(study.objectives[0]) for label, policy in policies.items()},
         experiments=table.experiments,
@@ -119,14 +158,12 @@ def validate(document: Document, raw_cars: Path = RAW_DATA / "cars") -> Validate
         raw_cars=str(raw_cars.absolute()),
     )
     for name, figure in sorted(study.figures.items()):
-        with document.at("figures", name):
+        with within("figures", name):
             design.figures[name] = figure.entry(design, inputs)
-    for name, own in sorted(study.tables.items()):
-        with document.at("tables", name):
-            design.tables[name] = own.entry(design, inputs)
-    check_stored_numbers(design, {})
-    read_reference(design)
-    return ValidatedStudy(document, study, design, instances.sources)
+    for name, own_table in sorted(study.tables.items()):
+        with within("tables", name):
+            design.tables[name] = own_table.entry(design, inputs)
+    return design, sources
 
 
 def _with_defaults(given: dict[str, Any], study: StudySection) -> dict[str, Any]:

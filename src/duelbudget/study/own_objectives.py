@@ -1,14 +1,13 @@
 """Objectives of the user's own: `my_score.py:score`, a function from a matrix to arms' scores."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from duelbudget.model.objectives import OBJECTIVES, short_name
 from duelbudget.model.preferences import Preferences
-from duelbudget.study.document import Document
+from duelbudget.study.document import Document, within
 from duelbudget.study.inputs import Inputs
 from duelbudget.study.own_outputs import UserFunction
 from duelbudget.support.arrays import Floats
@@ -19,12 +18,12 @@ SCALES = 1e-6, 1e9  # of the highest score. Beyond them the solver's tolerances 
 
 def objectives_identity(names: Sequence[str], inputs: Inputs) -> list[Any]:
     """All that decides their rewards. The files of the user's own become inputs of the study."""
-    document, found = inputs.document, list[Any]()
+    found: list[Any] = []
     for index, name in enumerate(names):
-        with document.at("objectives", index):
+        with within("objectives", index):
             if name in names[:index]:
                 raise InputError(f"{name!r} is listed twice. Keep one.")
-            if name in OBJECTIVES or name in document.objects:
+            if name in OBJECTIVES or name in inputs.document.objects:
                 found.append(name)
             elif ".py:" in name:
                 found.append([name, inputs.function(name).code.fingerprint])
@@ -41,10 +40,10 @@ def objectives_identity(names: Sequence[str], inputs: Inputs) -> list[Any]:
     return found
 
 
-def with_own_scores(
+def own_scores(
     preferences: Preferences, names: Sequence[str], document: Document, instance: str
-) -> Preferences:
-    """The scores are stored with the matrices, so no later step needs the user's code."""
+) -> dict[str, Any]:
+    """The fields of `Preferences` that keep them, so that no later step needs the user's code."""
     own, scores = tuple(name for name in names if name not in OBJECTIVES), []
     for name in own:
         with document.at("objectives", names.index(name)):
@@ -57,9 +56,7 @@ def with_own_scores(
                     f"{place} has a highest score of {highest:g}, which the solver cannot work "
                     "with. Multiply the scores by a constant that brings it nearer to 1."
                 )
-    if not own:
-        return preferences
-    return replace(preferences, own_objectives=own, own_scores=np.array(scores))
+    return {"own_objectives": own, "own_scores": np.array(scores)} if own else {}
 
 
 def _checked(returned: Any, arms: int, place: str) -> Floats:

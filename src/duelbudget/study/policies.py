@@ -72,7 +72,7 @@ class ExpandedPolicy:
                 if key not in tuned:
                     raise KeyedError(key, "give a list or a log range to try.")
         self.grids = swept | tuned
-        grids.refuse_past_limit(grids.size(self.grids), self.grids)
+        grids.refuse_past_limit(self.grids)
         with self.algorithm.active():
             self.variants = self._variants(fixed, swept, tuned)
 

@@ -1,13 +1,13 @@
 """An instance's horizon, budgets, delay and judge, any of which may be swept."""
 
-from collections.abc import Collection
+from collections.abc import Mapping, Sized
 from itertools import product, zip_longest
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
 from duelbudget.study import grids
-from duelbudget.study.design import BUDGET_FORMS, Point
+from duelbudget.study.design import BUDGET_FORMS
 from duelbudget.study.document import within
 from duelbudget.study.sections import Positive
 from duelbudget.support import limits
@@ -17,6 +17,7 @@ from duelbudget.support.schema import Real, Section, Whole
 _GRID_KEYS = {"grid", "log_range", "points"}
 ONE_BUDGET = "give exactly one of `budget` and `budget_per_round`, or else `budget_power`."
 _WHEN_UNNAMED = {"fee": 0, "serving_budget": None}  # for a resource that a mapping leaves out
+_BY_RESOURCE = "budget", "budget_per_round", "budget_factor", *_WHEN_UNNAMED
 _AS_LIST = BeforeValidator(lambda given: given if isinstance(given, list) else [given])
 
 
@@ -24,8 +25,8 @@ class ProblemSettings(Section):
     """Their values at one grid point. Each key but the budget's is a field of `ProblemSpec`."""
 
     horizon: Whole = Field(1, ge=1, le=limits.ROUNDS)
-    budget: Annotated[list[Positive] | None, _AS_LIST] = None
-    budget_per_round: Annotated[list[Positive] | None, _AS_LIST] = None
+    budget: Annotated[list[Positive], _AS_LIST] = Field(default_factory=list)
+    budget_per_round: Annotated[list[Positive], _AS_LIST] = Field(default_factory=list)
     budget_power: Annotated[Real, Field(ge=0, le=1)] | None = None
     budget_factor: Annotated[list[Positive], _AS_LIST] = Field(default_factory=lambda: [1.0])
     delay: Whole = Field(0, ge=0, le=limits.DELAY)
@@ -50,17 +51,23 @@ class ProblemSettings(Section):
         return fields | {"budget": budgets}
 
     def _total_budgets(self, resources: int) -> list[float]:
-        if not (key := _amounts_key(self.model_fields_set)):
-            return []
-        given, horizon = self._by_resource(key, resources), self.horizon
-        if "horizon" not in self.model_fields_set and key != "budget_per_round":
+        forms, horizon = self.model_fields_set & {*BUDGET_FORMS}, self.horizon
+        if len(forms) > 1:
+            raise KeyedError("budget", ONE_BUDGET)
+        if "budget_factor" in self.model_fields_set and self.budget_power is None:
+            raise KeyedError(
+                "budget_factor", "it multiplies `budget_power`. Add that, or remove it."
+            )
+        if "horizon" not in self.model_fields_set and forms - {"budget_per_round"}:
             message = "this key is missing. To limit a recommendation alone, use `serving_budget`."
             raise KeyedError("horizon", message)
         if self.budget_power is not None:  # rounded, since machines differ in a power's last digit
-            return [float(f"{factor * horizon**self.budget_power:.12g}") for factor in given]
-        if self.budget is None:  # 0.1 a round for 3 rounds is 0.3, not 0.30000000000000004
-            return [float(f"{rate * horizon:.15g}") for rate in given]
-        return given
+            factors = self._by_resource("budget_factor", resources)
+            return [float(f"{factor * horizon**self.budget_power:.12g}") for factor in factors]
+        # 0.1 a round for 3 rounds is 0.3, not 0.30000000000000004.
+        rates = self._by_resource("budget_per_round", resources)
+        totals = [float(f"{rate * horizon:.15g}") for rate in rates]
+        return totals or self._by_resource("budget", resources)
 
     def _by_resource(self, key: str, resources: int) -> list[Any]:
         given: list[Any] = getattr(self, key)
@@ -75,52 +82,36 @@ class ProblemSettings(Section):
 
 def sweep_settings(
     given: dict[str, Any],
+    crossed: Mapping[str, Sized],
     resources: int,
     names: tuple[str, ...],
+    resources_are_swept: bool,
     free: bool,
-    source_grids: grids.Grids,
-) -> list[tuple[Point, dict[str, Any]]]:
-    """Each grid point, with the fields of its `ProblemSpec`.
+) -> grids.Sweep[dict[str, Any]]:
+    """The fields of a `ProblemSpec` at each grid point.
 
-    `names` are the resources', if they have any. `source_grids` sweep the preferences and costs.
+    `crossed` are the instance's other sweeps, and `names` those of the resources, if they have any.
     """
     given = {key: value for key, value in given.items() if value is not None or key == "horizon"}
     if free:  # what a duel could cost at most, so that no policy paces itself
         given["budget_per_round"] = 2
-    several = resources > 1 and not source_grids.keys() & {"resources", "costs.resources"}
-    by_resource = set()  # the keys whose list is no grid
-    for key in (key for key in (_amounts_key(given), *_WHEN_UNNAMED) if key in given):
+    sweepable = dict(given)
+    for key in (key for key in _BY_RESOURCE if key in given):
         with within(key):
             unnamed = dict.fromkeys(names, _WHEN_UNNAMED[key]) if key in _WHEN_UNNAMED else {}
-            given[key] = amounts = _in_resource_order(given[key], names, unnamed)
-        if several and isinstance(amounts, list) and not any(isinstance(a, list) for a in amounts):
-            by_resource.add(key)
-    swept = grids.grids_in(
-        {k: v for k, v in given.items() if k not in by_resource}, ProblemSettings
-    )
-    grids.refuse_past_limit(grids.size(swept | source_grids), swept | source_grids)
-    each = (ProblemSettings.model_validate(given | point) for point in grids.points(swept))
-    return [
-        (grids.validated_point(one, swept), one.problem_fields(resources) | {"free": free})
-        for one in each
-    ]
+            given[key] = sweepable[key] = amounts = _in_resource_order(given[key], names, unnamed)
+        is_flat = isinstance(amounts, list) and not any(isinstance(a, list) for a in amounts)
+        if is_flat and resources > 1 and not resources_are_swept:  # it has one for each resource
+            del sweepable[key]
+    swept = grids.grids_in(sweepable, ProblemSettings)
+    grids.refuse_past_limit({**swept, **crossed})
+    each = grids.sweep(ProblemSettings, given, swept)
+    return [(point, own.problem_fields(resources) | {"free": free}) for point, own in each]
 
 
 def has_budget(given: dict[str, Any]) -> bool:
     """Or any other key that needs costs."""
     return any(given.get(key) is not None for key in (*BUDGET_FORMS, *_WHEN_UNNAMED))
-
-
-def _amounts_key(keys: Collection[str]) -> str:
-    """The one of these keys that holds the budget for each resource, if any does."""
-    forms = set(BUDGET_FORMS).intersection(keys)
-    if len(forms) > 1:
-        raise KeyedError("budget", ONE_BUDGET)
-    if "budget_power" in forms:
-        return "budget_factor"
-    if "budget_factor" in keys:
-        raise KeyedError("budget_factor", "it multiplies `budget_power`. Add that, or remove it.")
-    return forms.pop() if forms else ""
 
 
 def _in_resource_order(given: Any, names: tuple[str, ...], unnamed: dict[str, Any]) -> Any:
@@ -150,5 +141,5 @@ def _combinations(given: dict[str, Any], names: tuple[str, ...]) -> list[list[An
         if name not in given:
             raise InputError(f"the resource {name!r} has no budget. Add it.")
     values = {name: [given[name]] for name in names} | grids.grids_in(given)
-    grids.refuse_past_limit(grids.size(values), values)
+    grids.refuse_past_limit(values)
     return [list(point) for point in product(*values.values())]

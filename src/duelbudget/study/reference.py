@@ -7,7 +7,7 @@ from typing import NamedTuple
 from duelbudget.model.runs import checkpoint_rounds
 from duelbudget.readers.tabular.records import read_records
 from duelbudget.study.design import Design
-from duelbudget.support.errors import InputError, listing
+from duelbudget.support.errors import InputError, KeyedError, listing
 
 CURVE = "instance", "policy", "round"
 MEASURES = {"reward": ("reward_mean", "reward_sd"), "regret": ("regret_mean",)}
@@ -46,7 +46,6 @@ def read_reference(design: Design) -> list[Published]:
                     f"{listing(design.objectives)} in a column `objective`."
                 )
         if rows is not None:
-            _check_against(design, points)
             return points
     raise InputError(f"{path}, line 1: {EXPECTED}")
 
@@ -61,26 +60,24 @@ def _point(row: dict[str, str], measure: str) -> Published:
     return Published(*where, mean, sd, int(runs), measure, row.get("objective") or "condorcet")
 
 
-def _check_against(design: Design, points: list[Published]) -> None:
+def check_reference(design: Design, points: list[Published]) -> None:
+    """Refuse points that no run of the study could be compared with."""
     unswept = (each for each in design.scored() if not design.point_of(each))
     experiments = {(design.problem_of(each).instance, each.policy): each for each in unswept}
     matched = [(point, experiments[point[:2]]) for point in points if point[:2] in experiments]
     if not matched:
-        raise InputError(
-            f"{design.path}, reference: it names no instance and policy of this study. "
-            "Use the same labels in both."
-        )
+        message = "it names no instance and policy of this study. Use the same labels in both."
+        raise KeyedError("reference", message)
     for point, experiment in matched:
         horizon = design.problem_of(experiment).horizon
         found = f"the reference has round {point.round} of {point.instance!r}"
         if not 1 <= point.round <= horizon:
-            raise InputError(
-                f"{design.path}, reference: {found}, whose rounds run from 1 to {horizon}. Remove "
-                "that row, or raise `horizon`."
+            advice = "Remove that row, or raise `horizon`."
+            raise KeyedError(
+                "reference", f"{found}, whose rounds run from 1 to {horizon}. {advice}"
             )
-        kept = checkpoint_rounds(horizon, experiment.rounds or experiment.checkpoints)
-        if point.round not in kept:
-            raise InputError(
-                f"{design.path}, checkpoints: {found}, which is not kept. Choose checkpoints that "
-                "include it."
-            )
+        if point.round not in checkpoint_rounds(
+            horizon, experiment.rounds or experiment.checkpoints
+        ):
+            advice = "Choose checkpoints that include it."
+            raise KeyedError("checkpoints", f"{found}, which is not kept. {advice}")

@@ -4,91 +4,30 @@ The context of the validation is the study's folder, where users' code is found.
 """
 
 from collections import Counter
-from collections.abc import Collection
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self, cast
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    ConfigDict,
-    Field,
-    PlainValidator,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, PlainValidator, field_validator, model_validator
 
 from duelbudget.model.objectives import DEFAULT_OBJECTIVES
-from duelbudget.sources.cost_sources import CostSource
-from duelbudget.sources.source import PreferenceSource
 from duelbudget.study.document import within
 from duelbudget.study.figures import FigureSection, OwnTable, check_standard_figures, figure_section
-from duelbudget.study.grids import Checkpoints, Sweep, grids_in, points, validated_point
+from duelbudget.study.grids import Checkpoints
+from duelbudget.study.instances import InstanceSection
 from duelbudget.study.outcomes import TUNABLE
 from duelbudget.study.policies import ExpandedPolicy
-from duelbudget.study.problem_settings import ProblemSettings
-from duelbudget.study.recommendation_keys import RecommendationSection
-from duelbudget.study.sections import Labels, Model, NestedSection, Repetitions, parse
-from duelbudget.study.source_forms import (
-    PreferenceKeys,
-    cost_model,
-    names_user_code,
-    preference_model,
-)
+from duelbudget.study.sections import Labels, NestedSection, Repetitions
 from duelbudget.study.style import StyleSection
-from duelbudget.study.user_generators import UserGenerator
-from duelbudget.support import limits
 from duelbudget.support.errors import InputError, KeyedError, listing, suggest
 from duelbudget.support.schema import Whole
 
-_BY_RESOURCE = ("unit", "max", "noise_sd")  # in costs, a list there has an entry a resource
 PolicyEntry = Annotated[ExpandedPolicy, PlainValidator(ExpandedPolicy)]
 FigureEntry = Annotated[FigureSection, PlainValidator(figure_section)]
-
-
-def _preferences(given: Any, info: ValidationInfo) -> Sweep[PreferenceSource] | UserGenerator:
-    if names_user_code(given):
-        return UserGenerator(given, cast(Path, info.context))
-    return _source_sweep(preference_model(given), given)
-
-
-def _costs(given: Any) -> Sweep[CostSource]:
-    model = cost_model(given)
-    lists = [key for key in _BY_RESOURCE if not isinstance(given.get(key), dict)]
-    return _source_sweep(model, given, *lists)
-
-
-def _source_sweep(model: type[Model], given: dict[str, Any], *plain: str) -> Sweep[Model]:
-    """Only a generator's parameters can be swept, and not those that are named as `plain`."""
-    parameters = {key: value for key, value in given.items() if key not in ("generator", *plain)}
-    swept = grids_in(parameters, model) if "generator" in given else {}
-    sources = (parse(model, given | point) for point in points(swept))
-    return Sweep(swept, [(validated_point(source, swept), source) for source in sources])
 
 
 def _all_none_or_some(given: Any) -> bool | list[str]:
     if not isinstance(given, bool | list):
         raise InputError("give true, false, or a list of those to draw, such as [regret, spend].")
     return given if isinstance(given, bool) else list(map(str, given))
-
-
-class InstanceSection(PreferenceKeys):
-    """Its other keys are `ProblemSettings`, whose budgets can be read only once its costs are."""
-
-    model_config = ConfigDict(extra="allow")
-
-    preferences: Annotated[
-        Sweep[PreferenceSource] | UserGenerator | None, PlainValidator(_preferences)
-    ] = None
-    costs: Annotated[Sweep[CostSource], PlainValidator(_costs)] | None = None
-    policies: Labels | None = None
-    repetitions: Repetitions | None = None
-    benchmark: Literal["opt", "opt_early_stop", "opt_fixed", "opt_per_phase"] | None = None
-    recommendation: RecommendationSection | None = None
-    posterior_draws: Whole | None = Field(None, ge=2, le=limits.GRID_POINTS)
-
-    @classmethod
-    def known_keys(cls) -> Collection[str]:
-        return cls.model_fields | ProblemSettings.model_fields
 
 
 class RunSettings(NestedSection):

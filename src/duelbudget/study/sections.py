@@ -1,12 +1,12 @@
 """Validating one section of a study."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, model_validator
 
 from duelbudget.support import limits
-from duelbudget.support.errors import InputError, listing, unknown_key
+from duelbudget.support.errors import InputError, unknown_key
 from duelbudget.support.schema import Real, Section, Whole
 
 Model = TypeVar("Model", bound=Section)
@@ -25,31 +25,19 @@ class NestedSection(Section):
     @model_validator(mode="before")
     @classmethod
     def _has_known_keys(cls, given: Any) -> Any:
-        return _with_keys_among(cls.known_keys(), given)
+        return with_keys_among(cls.known_keys(), given)
 
 
 def parse(model: type[Model], given: Any) -> Model:
-    return model.model_validate(_with_keys_among(model.model_fields, given))
+    return model.model_validate(with_keys_among(model.model_fields, given))
 
 
-def _with_keys_among(known: Collection[str], given: Any) -> Any:
+def with_keys_among(known: Collection[str], given: Any) -> dict[str, Any]:
     """An unknown key is reported before any other fault, since it often explains a missing one."""
     for key in as_mapping(given):
         if key not in known:
             raise unknown_key(key, known)
-    return given
-
-
-def chosen_model(models: Mapping[str, type[Model]], given: Any) -> type[Model]:
-    """The model of the one key of `models` that a section holds."""
-    kinds = [key for key in as_mapping(given) if key in models]
-    if len(kinds) == 1:
-        return models[kinds[0]]
-    known = {*models, *(key for model in models.values() for key in model.model_fields)}
-    for key in given:
-        if not kinds and key not in known:
-            raise unknown_key(key, models)
-    raise InputError(f"give exactly one of {listing(models)}.")
+    return as_mapping(given)
 
 
 def as_mapping(given: Any) -> dict[str, Any]:

@@ -1,11 +1,11 @@
 """The forms that an instance's preferences and costs can take, and the source of each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field, PlainValidator, field_validator, model_validator
+from pydantic import Field, PlainValidator, model_validator
 
 from duelbudget.model.costs import Costs
 from duelbudget.model.preferences import Preferences
@@ -21,11 +21,10 @@ from duelbudget.sources.source import Folders, InlineMatrix, PreferenceSource
 from duelbudget.sources.survey_contexts import SurveyByContext
 from duelbudget.sources.varying_generators import VARYING_FAMILIES
 from duelbudget.study.document import Place, within
-from duelbudget.study.sections import NestedSection, Positive, as_mapping, chosen_model, parse
+from duelbudget.study.sections import Model, as_mapping, parse, with_keys_among
 from duelbudget.study.sources import Entry, Sources
 from duelbudget.support.arrays import Floats
-from duelbudget.support.errors import InputError, KeyedError, suggest
-from duelbudget.support.schema import Real
+from duelbudget.support.errors import InputError, KeyedError, listing, suggest, unknown_key
 
 FORMS = ("preferences", "contexts", "phases")
 _ELSEWHERE = "A generator or a file of votes goes under `preferences` instead."
@@ -35,7 +34,7 @@ _PREFERENCE_FORMS: dict[str, type[PreferenceSource]] = {
     "dataset": Dataset,
     "generator": PreferenceSource,
 }
-_GENERATORS: dict[str, type[PreferenceSource]] = {**FAMILIES, **VARYING_FAMILIES}
+_GENERATORS = FAMILIES | VARYING_FAMILIES
 _COST_FORMS: dict[str, type[CostSource]] = {
     "mean": ListedCosts,
     "file": CostsFromFile,
@@ -44,16 +43,12 @@ _COST_FORMS: dict[str, type[CostSource]] = {
 }
 
 
-def preference_source(given: Any) -> PreferenceSource:
-    return parse(preference_model(given), given)
-
-
 def cost_source(given: Any) -> CostSource:
     return parse(cost_model(given), given)
 
 
 def preference_model(given: Any) -> type[PreferenceSource]:
-    model = chosen_model(_PREFERENCE_FORMS, given)
+    model = _chosen_model(_PREFERENCE_FORMS, given)
     if model is PreferencesFromFile and given.keys() & SITUATION_KEYS:
         return VotesBySituation
     if model is Dataset and "context" in given:
@@ -73,7 +68,19 @@ def preference_model(given: Any) -> type[PreferenceSource]:
 
 
 def cost_model(given: Any) -> type[CostSource]:
-    return chosen_model(_COST_FORMS | {"by_resource": CostsByResource}, given)
+    return _chosen_model(_COST_FORMS | {"by_resource": CostsByResource}, given)
+
+
+def _chosen_model(models: Mapping[str, type[Model]], given: Any) -> type[Model]:
+    """The model of the one key of `models` that a section holds."""
+    kinds = [key for key in as_mapping(given) if key in models]
+    if len(kinds) == 1:
+        return models[kinds[0]]
+    known = {*models, *(key for model in models.values() for key in model.model_fields)}
+    for key in given:
+        if not kinds and key not in known:
+            raise unknown_key(key, models)
+    raise InputError(f"give exactly one of {listing(models)}.")
 
 
 def names_user_code(preferences: Any) -> bool:
@@ -103,7 +110,7 @@ class CostsByResource(CostSource):
         for index, (name, given) in enumerate(self.by_resource.items()):
             with within("by_resource", name):
                 keys = self._defaults(index) | as_mapping(given)
-                parts[name] = parse(chosen_model(_COST_FORMS, keys), keys)
+                parts[name] = parse(_chosen_model(_COST_FORMS, keys), keys)
                 if (count := parts[name].resource_count()) > 1:
                     raise InputError(f"this gives {count} resources. Write an entry for each.")
         return parts
@@ -142,8 +149,8 @@ class CostsByResource(CostSource):
 
 
 def _one_matrix(given: Any) -> PreferenceSource:
-    source = preference_source(given)
-    if kind := source.situation_kind():
+    source = parse(preference_model(given), given)
+    if kind := source.situations()[0]:
         raise InputError(
             f"these preferences have {kind}s of their own. Give one matrix here, or make them "
             "the instance's `preferences`."
@@ -151,62 +158,45 @@ def _one_matrix(given: Any) -> PreferenceSource:
     return source
 
 
-class SituationSection(NestedSection):
+class WrittenEntry(Entry):
     preferences: Annotated[PreferenceSource, PlainValidator(_one_matrix)]
     costs: Annotated[CostSource, PlainValidator(cost_source)] | None = None
-    weight: Positive = 1.0
-
-    def entry(self, place: Place, name: str, features: Sequence[float] = ()) -> Entry:
-        return Entry(place, self.preferences, self.costs, name, self.weight, features)
+    name: Name
 
 
-class ContextSection(SituationSection):
-    features: list[Real] = Field(default_factory=list)
-
-
-class PhaseSection(SituationSection):
-    name: Name | None = None
-
-
-class PreferenceKeys(NestedSection):
-    """Exactly one of FORMS, as an instance has it and as a user's generator returns it."""
-
-    preferences: Any = None
-    contexts: dict[str, ContextSection] = Field(default_factory=dict)
-    phases: list[PhaseSection] = Field(default_factory=list)
-
-    @field_validator("contexts", mode="before")
-    @classmethod
-    def _are_named(cls, given: Any) -> Any:
+def read_sources(form: str, given: Any, origin: Place = ()) -> Sources:
+    """From what one of FORMS holds, with no grids. `origin` leads from the instance to that key."""
+    if form == "preferences":
+        return Sources([Entry(preferences=parse(preference_model(given), given), place=origin)])
+    if form == "contexts":
         if not isinstance(given, dict) or not given or isinstance(given.get("generator"), str):
             raise InputError(f"give each context under its name. {_ELSEWHERE}")
-        return given
-
-    @field_validator("phases", mode="before")
-    @classmethod
-    def _are_listed(cls, given: Any) -> Any:
+        kind, steps = CONTEXT, list(given)
+    else:
         if not isinstance(given, list) or not given:
             raise InputError(f"give a list of phases, in order. {_ELSEWHERE}")
-        return given
+        kind, steps = PHASE, list(range(len(given)))
+    entries: dict[str, Entry] = {}
+    for step in steps:
+        with within(step):
+            entry = _entry(kind, given[step], (*origin, form, step))
+            if entry.name in entries or not entry.name.strip():
+                raise InputError(f"give each {kind} a name of its own.")
+            entries[entry.name] = entry
+            first = next(iter(entries.values()))
+            if len(entry.features) != len(first.features):
+                raise KeyedError(
+                    "features",
+                    f"context {entry.name!r} has {len(entry.features)} feature(s), but "
+                    f"{first.name!r} has {len(first.features)}. Give each the same number.",
+                )
+    return Sources(list(entries.values()), kind)
 
-    @model_validator(mode="after")
-    def _one_form(self) -> Self:
-        given = [key for key in FORMS if key in self.model_fields_set]
-        if not given:
-            raise KeyedError("preferences", "this key is missing. Add it, `contexts` or `phases`.")
-        if len(given) > 1:
-            raise KeyedError(given[1], f"it stands in place of `{given[0]}`. Keep one.")
-        return self
 
-    def written_out(self, *origin: str) -> Sources:
-        """The contexts or phases. `origin` leads from the instance to these keys."""
-        entries = [
-            context.entry((*origin, "contexts", name), name, context.features)
-            for name, context in self.contexts.items()
-        ] or [
-            phase.entry((*origin, "phases", index), phase.name or str(index + 1))
-            for index, phase in enumerate(self.phases)
-        ]
-        sources = Sources(entries, CONTEXT if self.contexts else PHASE)
-        sources.check_entries()
-        return sources
+def _entry(kind: str, given: Any, place: Place) -> Entry:
+    """A context goes by its key, and a phase without a `name` by its number."""
+    known = "preferences", "costs", "weight", "features" if kind == CONTEXT else "name"
+    keys = with_keys_among(known, given) | {"place": place}
+    if keys.get("name") is None:
+        keys["name"] = place[-1] if kind == CONTEXT else int(place[-1]) + 1
+    return WrittenEntry.model_validate(keys)

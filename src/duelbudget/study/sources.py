@@ -1,10 +1,11 @@
 """An instance's validated preferences and costs at one grid point, and building the two."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
+from pydantic import Field
 
 from duelbudget.model.costs import Costs, varying_costs
 from duelbudget.model.preferences import Preferences, varying_preferences
@@ -12,18 +13,20 @@ from duelbudget.model.situations import check_size
 from duelbudget.sources.cost_sources import CostSource
 from duelbudget.sources.source import Folders, PreferenceSource
 from duelbudget.study.document import Place, within
-from duelbudget.support.errors import InputError, KeyedError, listing
+from duelbudget.study.sections import Positive
+from duelbudget.support.errors import InputError, listing
+from duelbudget.support.schema import Real, Section
 
 
-class Entry(NamedTuple):
+class Entry(Section):
     """A context or a phase that the study writes out, or else the instance's only preferences."""
 
-    place: Place  # that of its keys, within the instance
     preferences: PreferenceSource
     costs: CostSource | None = None
     name: str = ""
-    weight: float = 1.0
-    features: Sequence[float] = ()
+    weight: Positive = 1.0
+    features: list[Real] = Field(default_factory=list)
+    place: Place = ()  # that of its keys, within the instance
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,111 +37,42 @@ class Sources:
     kind: str | None = None  # `context` or `phase`, if the entries are written out as such
     costs: CostSource | None = None
     costs_place: Place = ("costs",)
+    code_files: Collection[str] = ()  # what the user's generator read, if one returned these
 
     @property
-    def has_costs(self) -> bool:
-        """Whether the study gives any, or sets the keys of a generator's own."""
-        generated = self.entries[0].preferences.model_fields_set & {"resources", "noise_sd"}
-        return bool(self.costs or generated) or any(entry.costs for entry in self.entries)
+    def first_costs(self) -> CostSource:
+        """Those of the first entry, whose resources every entry must have."""
+        costs = self.entries[0].costs or self.costs
+        assert costs is not None
+        return costs
 
-    def check_entries(self) -> None:
-        """Refuse written contexts or phases that disagree, as far as the study itself shows."""
-        first, names = self.entries[0], set()
+    def check(self) -> None:
+        """Refuse too many numbers, and costs of other arms, where the study itself shows arms."""
+        if arms := self.entries[0].preferences.known_arms():
+            self._check_size(len(arms))
+            if self.costs:
+                with within(*self.costs_place):
+                    self.costs.check_arms(arms)
         for entry in self.entries:
-            with within(*entry.place):
-                if entry.name in names or not entry.name.strip():
-                    raise InputError(f"give each {self.kind} a name of its own.")
-                names.add(entry.name)
-                if len(entry.features) != len(first.features):
-                    raise KeyedError(
-                        "features",
-                        f"context {entry.name!r} has {len(entry.features)} feature(s), but "
-                        f"{first.name!r} has {len(first.features)}. Give each the same number.",
-                    )
-        known = [(e, arms) for e in self.entries if (arms := e.preferences.known_arms())]
-        for entry, arms in known:
-            self._check_same_arms(entry, arms, *known[0])
-            if entry.costs:
+            if entry.costs and (arms := entry.preferences.known_arms()):
                 with within(*entry.place, "costs"):
                     entry.costs.check_arms(arms)
-        self._check_size(len(known[0][1]) if known else 0)
 
-    def with_costs(self, costs: CostSource, place: Place = ("costs",)) -> "Sources":
-        if arms := self.entries[0].preferences.known_arms():
-            with within(*place):
-                costs.check_arms(arms)
-        return replace(self, costs=costs, costs_place=place)
-
-    def resources(self) -> tuple[int, tuple[str, ...]]:
-        """How many every entry has, and the names by which budgets may be given."""
-        first = self.entries[0]
-        expected = first.costs or self.costs
-        if not expected and not self.kind:
-            if count := first.preferences.own_resources():
-                return count, ()
-            raise KeyedError(
-                "costs", "this key is missing. Add it, or remove the budget and any fee."
-            )
-        for entry in self.entries:
-            with within(*entry.place, "costs"):
-                if not expected or not (costs := entry.costs or self.costs):
-                    raise InputError("this key is missing. Add it here or to the instance.")
-                if costs.resource_count() != expected.resource_count():
-                    raise InputError(
-                        f"{self.kind} {entry.name!r} has {costs.resource_count()} resource(s), but "
-                        f"{first.name!r} has {expected.resource_count()} resource(s). Give each "
-                        "the same resources, in the same order."
-                    )
-        assert expected is not None
-        return expected.resource_count(), expected.resource_names()
-
-    @property
-    def is_generated(self) -> bool:
-        """Whether its preferences come from a seed, and from no file."""
-        return all(hasattr(entry.preferences, "generator") for entry in self.entries)
-
-    def build_preferences(self, folders: Folders) -> Preferences:
-        return self._joined(self._build_each(folders))
-
-    def build(self, folders: Folders) -> tuple[Preferences, Costs]:
-        first, own = self.entries[0], self._build_each(folders)
-        preferences = self._joined(own)
-        if not first.costs and not self.costs:
-            return preferences, first.preferences.own_costs()
-        orders = [_order(part.arms, own[0].arms) for part in own]
-        situations = preferences.situations
-        names = situations.names if situations else ()
-
-        parts: list[Costs] = []
-        if self.costs and not all(entry.costs for entry in self.entries):
-            known = bool(first.preferences.known_arms()) and all(o == orders[0] for o in orders)
-            with within(*self.costs_place):
-                parts = self.costs.build_each(preferences, folders, names, known)
-        if situations is None:
-            return preferences, parts[0]
-        table = np.arange(len(names)) % max(1, len(parts))  # each one's position among `parts`
-        for index, entry in enumerate(self.entries):
-            if entry.costs:
-                known = bool(entry.preferences.known_arms())
-                with within(*entry.place, "costs"):
-                    (costs,) = entry.costs.build_each(own[index], folders, [entry.name], known)
-                table[index] = len(parts)
-                parts.append(_reordered(costs, orders[index]))
-        if self.kind:
-            self._check_same_units([parts[index] for index in table])
-        return preferences, varying_costs(parts, table, situations.weights)
-
-    def _build_each(self, folders: Folders) -> list[Preferences]:
-        own: list[Preferences] = []
+    def build_entries(self, folders: Folders) -> list[Preferences]:
+        first, own = self.entries[0], []
         for entry in self.entries:
             with within(*entry.place, "preferences"):
                 own.append(entry.preferences.build(folders))
-            if self.kind:
-                self._check_same_arms(entry, own[-1].arms, self.entries[0], own[0].arms)
-                self._check_size(len(own[0].arms))
+                if difference := _difference(set(own[-1].arms), set(own[0].arms)):
+                    raise InputError(
+                        f"the arms differ: unlike {self.kind} {first.name!r}, {self.kind} "
+                        f"{entry.name!r} {difference}. Give every {self.kind} the same arms."
+                    )
+            self._check_size(len(own[0].arms))
         return own
 
-    def _joined(self, own: list[Preferences]) -> Preferences:
+    def join(self, own: list[Preferences]) -> Preferences:
+        """The instance's preferences, from those of its entries."""
         if not self.kind:
             return own[0]
         orders = [_order(part.arms, own[0].arms) for part in own]
@@ -156,30 +90,51 @@ class Sources:
             warnings=tuple(dict.fromkeys(warning for part in own for warning in part.warnings)),
         )
 
-    def _check_size(self, arms: int) -> None:
-        with within(*self.entries[0].place[:-1]):
-            check_size(str(self.kind), len(self.entries), arms, len(self.entries[0].features))
+    def recipe(self, folders: Folders) -> Callable[[], Preferences] | None:
+        """A function that builds the preferences again, if they come from seeds and no file."""
+        is_generated = all(hasattr(entry.preferences, "generator") for entry in self.entries)
+        return partial(self._build_preferences, folders) if is_generated else None
 
-    def _check_same_arms(
-        self, entry: Entry, arms: Sequence[str], first: Entry, expected: Sequence[str]
-    ) -> None:
-        differences = {"has": {*arms} - {*expected}, "lacks": {*expected} - {*arms}}
-        if faults := [f"{verb} {listing(sorted(d), 5)}" for verb, d in differences.items() if d]:
-            with within(*entry.place, "preferences"):
-                raise InputError(
-                    f"the arms differ: unlike {self.kind} {first.name!r}, {self.kind} "
-                    f"{entry.name!r} {' and '.join(faults)}. Give every {self.kind} the same arms."
-                )
+    def _build_preferences(self, folders: Folders) -> Preferences:
+        return self.join(self.build_entries(folders))
 
-    def _check_same_units(self, costs: Sequence[Costs]) -> None:
-        for entry, own in zip(self.entries, costs, strict=True):
-            if own.resources != costs[0].resources:
-                with within(*entry.place, "costs"):
+    def build_costs(self, own: list[Preferences], joined: Preferences, folders: Folders) -> Costs:
+        """`own` and `joined` are what `build_entries` and `join` gave."""
+        first, situations = self.entries[0], joined.situations
+        names = situations.names if situations else ()
+        parts: list[Costs] = []
+        if self.costs and not all(entry.costs for entry in self.entries):
+            is_one_order = all(part.arms == joined.arms for part in own)
+            known = is_one_order and bool(first.preferences.known_arms())
+            with within(*self.costs_place):
+                parts = self.costs.build_each(joined, folders, names, known)
+        if situations is None:
+            return parts[0]
+        table = np.arange(len(names)) % max(1, len(parts))  # each one's position among `parts`
+        for index, (entry, preferences) in enumerate(zip(self.entries, own, strict=True)):
+            with within(*entry.place, "costs"):
+                if entry.costs:
+                    known = bool(entry.preferences.known_arms())
+                    (costs,) = entry.costs.build_each(preferences, folders, [entry.name], known)
+                    table[index] = len(parts)
+                    parts.append(_reordered(costs, _order(preferences.arms, joined.arms)))
+                if (units := parts[table[index]].resources) != parts[table[0]].resources:
                     raise InputError(
-                        f"{self.kind} {entry.name!r} pays in {listing(own.resources)}, but "
-                        f"{self.entries[0].name!r} in {listing(costs[0].resources)}. Give each the "
-                        "same resources, in the same order and with the same `unit`."
+                        f"{self.kind} {entry.name!r} pays in {listing(units)}, but {first.name!r} "
+                        f"in {listing(parts[table[0]].resources)}. Give each the same resources, "
+                        "in the same order and with the same `unit`."
                     )
+        return varying_costs(parts, table, situations.weights)
+
+    def _check_size(self, arms: int) -> None:
+        if self.kind:
+            with within(*self.entries[0].place[:-1]):
+                check_size(self.kind, len(self.entries), arms, len(self.entries[0].features))
+
+
+def _difference(arms: set[str], expected: set[str]) -> str:
+    faults = {"has": sorted(arms - expected), "lacks": sorted(expected - arms)}
+    return " and ".join(f"{verb} {listing(names, 5)}" for verb, names in faults.items() if names)
 
 
 def _order(arms: tuple[str, ...], wanted: tuple[str, ...]) -> list[int]:
