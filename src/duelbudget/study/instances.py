@@ -94,7 +94,7 @@ class InstanceSection(NestedSection):
     def problems(
         self, label: str, inputs: Inputs, objectives: list[Any]
     ) -> Iterator[tuple[ProblemSpec, InstanceSpec, Sources]]:
-        """`objectives` is their identity. An instance is stored with the scores of a user's own."""
+        """Each grid point. `objectives` are hashed too, since a user's own scores are stored."""
         preferences = self.preferences or self.contexts or self.phases or []
         costs: Sequence[tuple[Point, CostSource | None]] = self.costs or [({}, None)]
         draws = range(1, self.posterior_draws + 1) if self.posterior_draws else [None]
@@ -136,7 +136,7 @@ class InstanceSection(NestedSection):
         raise KeyedError("costs", "this key is missing. Add it, or remove the budget and any fee.")
 
     def _instance(self, label: str, sources: Sources, draw: int | None) -> InstanceSpec:
-        """What the study shows of the sources, once its other keys are seen to suit them."""
+        """What is known before any file is read. Keys that do not suit the sources are refused."""
         first = sources.entries[0].preferences
         arms = first.known_arms()
         kind, count = (sources.kind, len(sources.entries)) if sources.kind else first.situations()
@@ -146,11 +146,8 @@ class InstanceSection(NestedSection):
         for key in ("recommendation", "posterior_draws"):
             if getattr(self, key) is not None and not has_votes:
                 raise KeyedError(key, "it needs preferences that come from votes. Remove this key.")
-        if (
-            isinstance(sources.costs, NoCosts)
-            and self.recommendation
-            and self.recommendation.limits
-        ):
+        has_limits = self.recommendation and self.recommendation.limits
+        if has_limits and isinstance(sources.costs, NoCosts):
             raise KeyedError("recommendation", "there are no `costs` to limit. Add them.", "limits")
         return InstanceSpec(
             label,

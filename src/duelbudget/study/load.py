@@ -38,8 +38,8 @@ class Built(Mapping[str, tuple[Preferences, Costs]]):
 
     def add(self, key: str, preferences: Preferences, costs: Costs, recipe: Recipe | None) -> None:
         """Large preferences that have a `recipe` are made again when they are asked for."""
-        is_remade = recipe and preferences.matrices.size > LARGE
-        self._parts[key] = recipe if recipe and is_remade else preferences, costs
+        is_large = preferences.matrices.size > LARGE
+        self._parts[key] = (recipe if recipe and is_large else preferences), costs
         self._latest = {key: preferences}
 
     def __getitem__(self, key: str) -> tuple[Preferences, Costs]:
@@ -114,6 +114,7 @@ def validate(document: Document, raw_cars: Path = RAW_DATA / "cars") -> Validate
 
 
 def _expand(document: Document, raw_cars: Path) -> tuple[Design, dict[str, Sources]]:
+    """The design, and the sources of its instances."""
     path, inputs = document.path, Inputs(document, raw_cars)
     inputs.note_file(path.absolute())
     study = StudySection.model_validate(document.data, context=path.parent)
@@ -130,15 +131,12 @@ def _expand(document: Document, raw_cars: Path) -> tuple[Design, dict[str, Sourc
     labels = sorted(study.instances, key=label_order)
     for label in sorted(labels, key=lambda label: label not in study.tuning_only):
         with within("instances", label):
-            problems = []
-            for problem, instance, own in study.instances[label].problems(
-                label, inputs, objectives
-            ):
+            expanded = list(study.instances[label].problems(label, inputs, objectives))
+            for problem, instance, own in expanded:
                 instances.setdefault(problem.instance_key, instance)
                 sources.setdefault(problem.instance_key, own)
-                problems.append(problem)
-            for problem in sorted(problems, key=lambda problem: point_order(problem.point)):
-                table.add_problem(problem, instances[problem.instance_key])
+            for problem, instance, _ in sorted(expanded, key=lambda row: point_order(row[0].point)):
+                table.add_problem(problem, instance)
     with within("style"):
         style = study.style.over({}, study.policies, inputs)
 
