@@ -11,12 +11,9 @@ from workflows import small_study, write_study
 
 import duelbudget
 from duelbudget.analysis.summary import Score, Summary
-from duelbudget.api.own import StudyData
+from duelbudget.api.figures import Figures
 from duelbudget.api.results import Results
 from duelbudget.model.runs import Runs
-from duelbudget.report.figures.data import FigureData
-from duelbudget.report.figures.gallery import gallery
-from duelbudget.report.figures.render import figure_of, write_drawing
 from duelbudget.study.design import joint_point
 
 RUNS, SD = 4, 2.0
@@ -38,20 +35,13 @@ class MadeUp:
             for index, problem in enumerate(design.problems)
             if not index or not problem.point
         }
-        self.results = results = Results(study, self._runs, optima)
-
-        def study_data(drawing, texts):
-            return StudyData(results, drawing.summaries, drawing.options["style"], texts)
-
-        tables = {"slopes": []}
-        self.data = FigureData(design, study._problem, optima, self._runs, tables, study_data)
-        self.drawings = gallery(design, self.summaries)
-
-    def figure(self, name):
-        return figure_of(self.data, self.drawings[name])
+        self.results = Results(study, self._runs, optima)
+        problems = design, study._instances, optima
+        self.data = Figures(*problems, self._runs, self.summaries, {"slopes": []}, [], self.results)
+        self.drawings, self.figure = self.data.drawings, self.data.draw
 
     def write(self, name, folder="figures"):
-        return write_drawing(self.data, self.drawings[name], self.folder / folder)
+        return self.data.write(name, self.folder / folder)
 
     def _runs(self, experiment):
         summary = self.summaries[list(self.design.scored()).index(experiment)]

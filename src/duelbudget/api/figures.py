@@ -1,21 +1,18 @@
 """A study's figures: which there are, and drawing one."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from duelbudget.analysis.summary import Summary
-from duelbudget.model.contract import Optima
-from duelbudget.model.runs import Runs
 from duelbudget.pipeline.plan import Plan
 from duelbudget.pipeline.runs import StoredRuns
-from duelbudget.pipeline.store import Parts, StoredProblems, read_optima
-from duelbudget.report.figures.data import FigureData, Rows
+from duelbudget.pipeline.store import StoredProblems, read_optima
+from duelbudget.report.figures.data import FigureData
 from duelbudget.report.figures.gallery import Drawing, gallery, omissions
 from duelbudget.report.figures.stray_names import stray_names
-from duelbudget.study.design import Design, Experiment, make_problem
 from duelbudget.support.errors import InputError, suggest
 from duelbudget.support.files import read_json
 
@@ -27,14 +24,7 @@ if TYPE_CHECKING:  # listing the figures needs no Matplotlib
 
 
 @dataclass(frozen=True)
-class Figures:
-    design: Design
-    instances: Mapping[str, Parts]
-    optima: Sequence[Optima]
-    runs_of: Callable[[Experiment], Runs]
-    summaries: list[Summary]
-    tables: Mapping[str, Rows]  # `slopes` and the recommendation's, by name
-    curves: list[dict[str, Any]]  # the recommendations' budget curves
+class Figures(FigureData):
     results: "Results | Mapping[str, Any]"  # or the stored recommendations, which complete them
 
     @classmethod
@@ -46,7 +36,7 @@ class Figures:
         summaries: Path,
         *advice: Path,
         runs: Iterable[Path] = (),
-    ) -> "Figures":
+    ) -> Self:
         """Only drawing needs the `runs`."""
         saved, advised = read_json(summaries), read_json(advice[0]) if advice else {}
         tables = {
@@ -71,47 +61,29 @@ class Figures:
     def draw(self, name: str) -> "Figure":
         from duelbudget.report.figures.render import figure_of
 
-        return figure_of(self._data(), self._drawing(name))
+        return figure_of(self, self._drawing(name))
 
     def write(self, name: str, folder: Path) -> "Rendered":
         from duelbudget.report.figures.render import write_drawing
 
-        return write_drawing(self._data(), self._drawing(name), folder)
+        return write_drawing(self, self._drawing(name), folder)
 
     def warnings(self, printed_texts: Iterable[str]) -> list[str]:
         """Those about all the figures together, given the texts that they hold."""
-        found = list(omissions(self.design, self.summaries))
-        styles = self.design.style, *(f.get("style", {}) for f in self.design.figures.values())
-        if any(style.get("names") for style in styles):
-            found += stray_names(self._data(), printed_texts)
-        return found
+        return [*omissions(self.design, self.summaries), *stray_names(self, printed_texts)]
 
-    def _drawing(self, name: str) -> Drawing:
-        if name not in self.drawings:
-            raise InputError(f"there is no figure {name!r}. {suggest(name, self.drawings)}")
-        return self.drawings[name]
-
-    def _data(self) -> FigureData:
-        return FigureData(
-            self.design,
-            lambda problem: make_problem(
-                self.design, problem, self.instances[problem.instance_key]
-            ),
-            self.optima,
-            self.runs_of,
-            self.tables,
-            self._study_data,
-        )
-
-    def _study_data(self, drawing: Drawing, texts: set[str]) -> "Results":
-        """What the user's own figure is given. No other needs these imports."""
-        from duelbudget.api.own import StudyData
+    def study_data(self, drawing: Drawing, texts: set[str]) -> "Results":
+        from duelbudget.api.own import StudyData  # no other figure needs these imports
         from duelbudget.api.results import Results
         from duelbudget.api.studies import Study
 
         results = self.results
         if not isinstance(results, Results):
-            results = Results(
-                Study(self.design, self.instances), self.runs_of, self.optima, results
-            )
+            study = Study(self.design, self.instances)
+            results = Results(study, self.runs_of, self.optima, results)
         return StudyData(results, drawing.summaries, drawing.options["style"], texts)
+
+    def _drawing(self, name: str) -> Drawing:
+        if name not in self.drawings:
+            raise InputError(f"there is no figure {name!r}. {suggest(name, self.drawings)}")
+        return self.drawings[name]

@@ -1,15 +1,22 @@
 """The fonts that are installed. Import this only when needed, since it loads Matplotlib."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cache
 
-from matplotlib.font_manager import FontEntry, findSystemFonts, fontManager
+from matplotlib.font_manager import (
+    FontEntry,
+    FontProperties,
+    findSystemFonts,
+    fontManager,
+    get_font,
+)
 
 from duelbudget.support.errors import InputError, suggest
 
 # These ship with Matplotlib, so every machine draws them alike.
 GENERIC = {"sans-serif": "DejaVu Sans", "serif": "DejaVu Serif", "monospace": "DejaVu Sans Mono"}
+REGULAR = 400, 500, "normal", "regular"  # weights
 
 
 @cache
@@ -32,3 +39,28 @@ def first_installed(families: Sequence[str]) -> str:
         f"no font {families[0]!r} is installed. 'STIXGeneral', which is like Times, always is. "
         f"{suggest(families[0], sorted(set(known.values())), most=8)}"
     )
+
+
+def fonts_with(characters: Collection[int]) -> list[str]:
+    """Few installed families that between them have as many of these characters as any do."""
+    held = {}
+    for font in installed_fonts():
+        if font.style == "normal" and font.weight in REGULAR and "Last Resort" not in font.name:
+            with suppress(OSError, RuntimeError, ValueError):  # it has gone, or is damaged
+                held[font.name] = get_font(font.fname).get_charmap().keys() & characters
+    # Of those that have as many, take one that a PDF embeds well, and that is like the usual font.
+    useful = sorted(filter(held.get, held), key=lambda n: (not is_truetype(n), "Sans" not in n, n))
+    chosen, missing = [], set(characters)
+    while useful and held[best := max(useful, key=lambda n: len(held[n] & missing))] & missing:
+        chosen.append(best)
+        missing -= held[best]
+    return chosen
+
+
+@cache
+def is_truetype(family: str) -> bool:
+    from fontTools.ttLib import TTFont  # type: ignore[import-untyped]
+
+    installed_fonts()
+    with TTFont(fontManager.findfont(FontProperties([family])), fontNumber=0, lazy=True) as font:
+        return "glyf" in font

@@ -3,13 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from matplotlib import rcParams
 from matplotlib.axes import Axes
-from matplotlib.font_manager import FontProperties
 from matplotlib.transforms import Bbox
 
-from duelbudget.report.figures.layout import size_of
-from duelbudget.report.figures.text import set_text, wrap
+from duelbudget.report.figures.text import font_of, set_text, size_of, wrap
 from duelbudget.support.arrays import Floats
 
 CLEARANCE, INSET = 4.0, 2.0  # from the point, and from the panel's sides
@@ -27,7 +24,7 @@ class PointName(NamedTuple):
 
 def name_points(panel: Axes, points: Floats, names: Sequence[PointName]) -> None:
     """Each in turn takes the place that covers the fewest names, and then the fewest dots."""
-    size, font = size_of(panel), FontProperties(size=rcParams["xtick.labelsize"])
+    size, font = size_of(panel), font_of("xtick.labelsize")
     dots = (panel.transScale + panel.transLimits).transform(points) * size
     named = dots[[name.point for name in names]]
     taken = [Bbox.from_bounds(x - 1.5, y - 1.5, 3, 3) for x, y in named]

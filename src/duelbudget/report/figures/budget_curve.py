@@ -1,31 +1,22 @@
 """What more budget buys: the recommended mix's score along a budget, and the mix beneath it."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import PercentFormatter
 
+from duelbudget.report.figures.arms import MOST_COLOURED, colours_of, stack_arms
 from duelbudget.report.figures.data import FigureData
-from duelbudget.report.figures.gallery import Drawing
+from duelbudget.report.figures.gallery import Drawing, Options
 from duelbudget.report.figures.panels import PanelGrid
-from duelbudget.report.figures.style import BAND_ALPHA, GUIDE, display_name
-from duelbudget.report.figures.text import shorten
-from duelbudget.report.figures.ticks import log_scale, wants_log
-from duelbudget.support.arrays import Floats
-from duelbudget.support.words import arm_name, plain
+from duelbudget.report.figures.style import BAND_ALPHA, BLUE, RULE
+from duelbudget.report.figures.ticks import tick_text, wants_log
 
-SCORE, OTHERS = "#0072B2", "#DDDDDD"
-# Paul Tol's muted palette, in an order that keeps neighbours apart.
-ARM_COLOURS = (
-    *("#88CCEE", "#CC6677", "#DDCC77", "#332288", "#44AA99", "#882255", "#999933", "#AA4499"),
-    "#117733",
-)
-_STEPS = 200
+STEPS = 200
 
 
 def draw_budget_curve(data: FigureData, drawing: Drawing) -> PanelGrid:
+    """An arm has one colour in all of its instance's `curves`."""
     curve = drawing.options["curve"]
     caption = (
         f"{curve['title']}: how often the recommended mix beats a random rival at each budget of "
@@ -33,57 +24,45 @@ def draw_budget_curve(data: FigureData, drawing: Drawing) -> PanelGrid:
     )
     if curve["has_others"]:
         caption += " The other budgets stay as they are."
-    grid = PanelGrid(2, caption, size=(4.4, 1.7), plots_results=False, columns=1)
+    grid = PanelGrid(2, caption, 4.4, 1.15, columns=1)
     above, below = grid.panels
     budgets, has_limit = curve["budgets"], np.isfinite(curve["budget"])
     budget = curve["budget"] if has_limit else budgets[-1]
-    ends = min(budgets[0], budget), budgets[-1]
-    is_wide = wants_log([ends[0], *budgets])
+    start = min(budgets[0], budget)
+    is_wide = wants_log([start, *budgets])
     # The mix changes in straight lines between the points, and those bend on a log axis.
     spaced = np.geomspace if is_wide else np.linspace
-    across = np.union1d(spaced(budgets[0], budgets[-1], _STEPS), budgets)
+    across = np.union1d(spaced(budgets[0], budgets[-1], STEPS), budgets)
 
-    def along(rows: list[list[float]]) -> Floats:
-        return np.array([np.interp(across, budgets, row) for row in rows])
-
-    score, low, high = along(curve["scores"])
-    above.plot(across, score, color=SCORE)
-    band = above.fill_between(across, low, high, color=SCORE, alpha=BAND_ALPHA, linewidth=0)
+    score, low, high = (np.interp(across, budgets, row) for row in curve["scores"])
+    above.plot(across, score, color=BLUE)
+    band = above.fill_between(across, low, high, color=BLUE, alpha=BAND_ALPHA, linewidth=0)
     grid.guides["95% interval"] = band
     if curve["score"] is not None:
-        above.plot(budget, curve["score"], "o", color=SCORE, clip_on=False)
-    above.grid(True)
-    _stack(grid, below, across, along(curve["shares"]), curve)
+        above.plot(budget, curve["score"], "o", color=BLUE, clip_on=False)
+    by_arm = zip(curve["arms"], curve["shares"], strict=True)
+    cheapest_first = sorted(by_arm, key=lambda each: np.average(budgets, weights=each[1]))
+    shares = {arm: np.interp(across, budgets, own) for arm, own in cheapest_first}
+    colours = colours_of(main_arms(drawing.options.get("curves", [curve])))
+    grid.legend = stack_arms(below, across, shares, colours)
 
     verdict = "binds" if curve["binds"] else "does not bind"
     for panel in grid.panels:
         if has_limit:
-            line = panel.axvline(budget, clip_on=False, color=GUIDE, linewidth=0.8, linestyle="--")
+            line = panel.axvline(budget, clip_on=False, linestyle="--", **RULE)
             grid.guides[f"the budget, which {verdict}"] = line
-        panel.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{plain(100 * share, 4)}%"))
-        if is_wide:
-            log_scale(panel.xaxis, ends)
-        panel.xaxis.set_major_formatter(FuncFormatter(lambda value, _: plain(value, 4)))
-        panel.set_xlim(*ends)
+        panel.set(xscale="log" if is_wide else "linear", xlim=(start, budgets[-1]))
+        panel.xaxis.set_major_formatter(tick_text)
+        panel.yaxis.set_major_formatter(PercentFormatter(1))
     grid.label(above, curve["title"], "", "duels won")
     grid.label(below, "", f"budget for one call: {curve['resource']}", "share of calls")
     return grid
 
 
-def _stack(
-    grid: PanelGrid, panel: Axes, across: Floats, shares: Floats, curve: Mapping[str, Any]
-) -> None:
-    """`shares` is by arm and budget. The main arms of the study's own mix always get a colour."""
-    claims = shares.mean(axis=1) + (np.array(curve["mix"]) > 0.1)
-    named = np.argsort(-claims, kind="stable")[: len(ARM_COLOURS)].tolist()
-    named.sort(key=lambda arm: shares[arm] @ across / shares[arm].sum())
-    layers = [
-        (shorten(arm_name(display_name(curve["arms"][arm])), 32), shares[arm], colour)
-        for arm, colour in zip(named, ARM_COLOURS, strict=False)
-    ]
-    if len(shares) > len(named):
-        layers.append(("other arms", 1 - shares[named].sum(axis=0), OTHERS))
-    names, heights, colours = zip(*layers, strict=True)
-    drawn = panel.stackplot(across, *heights, colors=colours, linewidth=0)
-    grid.legend.update(zip(names, drawn, strict=True))
-    panel.set_ylim(0, 1)
+def main_arms(curves: Iterable[Options]) -> Iterator[str]:
+    """Of each curve: the main arms of the study's own mix, then those with most of the others."""
+    for curve in curves:
+        claims = np.mean(curve["shares"], axis=1) + (np.array(curve["mix"]) > 0.1)
+        yield from (
+            curve["arms"][arm] for arm in np.argsort(-claims, kind="stable")[:MOST_COLOURED]
+        )

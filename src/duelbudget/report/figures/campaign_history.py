@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
-from duelbudget.report.figures.budget_curve import ARM_COLOURS, SCORE
+from duelbudget.report.figures.arms import arm_label, colours_of
+from duelbudget.report.figures.budget_curve import main_arms
+from duelbudget.report.figures.gallery import Options
 from duelbudget.report.figures.panels import PanelGrid
-from duelbudget.report.figures.style import GUIDE
-from duelbudget.report.figures.text import shorten
-from duelbudget.support.words import arm_name, plain
+from duelbudget.report.figures.style import BLUE, PALE, RULE
+from duelbudget.report.figures.ticks import tick_text
 
 MOST_ARMS, LEAST_CHANCE = 6, 0.05  # of those that get a line
 
@@ -22,37 +23,41 @@ class Moment(NamedTuple):
     settled: bool
 
 
-def draw_history(moments: Sequence[Moment], budget: Mapping[str, float]) -> PanelGrid:
+def draw_history(
+    moments: Sequence[Moment], budget: Mapping[str, float], curves: Sequence[Options] = ()
+) -> PanelGrid:
+    """An arm has the colour that it has in the figures of these budget curves."""
     caption = (
         "As the duels came in: each leading arm's chance of belonging in the best mix, and what "
         "had been spent. Close arms can stay in doubt when it is settled, since either will do."
     )
-    grid = PanelGrid(1 + len(budget), caption, plots_results=False)
+    grid = PanelGrid(1 + len(budget), caption)
     certainty, *spends = grid.panels
     duels = [moment.duels for moment in moments]
     arms = list(dict.fromkeys(arm for moment in moments for arm in moment.chances))
     chances = {arm: np.array([m.chances.get(arm, np.nan) for m in moments]) for arm in arms}
     arms.sort(key=lambda arm: -moments[-1].chances.get(arm, 0) - np.nanmean(chances[arm]))
     leading = [arm for arm in arms if np.nanmax(chances[arm]) >= LEAST_CHANCE][:MOST_ARMS]
-    for arm, colour in zip(leading, ARM_COLOURS, strict=False):
-        (line,) = certainty.plot(duels, chances[arm], "o-", color=colour, clip_on=False)
-        grid.legend[shorten(arm_name(arm), 32)] = line
+    colours = colours_of([*main_arms(curves), *leading])
+    for arm in leading:
+        drawn = certainty.plot(
+            duels, chances[arm], "o-", color=colours.get(arm, PALE), clip_on=False
+        )
+        grid.legend[arm_label(arm)] = drawn[0]
     certainty.set_ylim(0, 1)
     certainty.yaxis.set_major_formatter(PercentFormatter(1))
     grid.label(certainty, "Certainty", "duels told", "chance of being in the best mix")
 
     for panel, (resource, total) in zip(spends, budget.items(), strict=True):
-        panel.plot([0, *duels], [0, *(moment.spent[resource] for moment in moments)], color=SCORE)
-        grid.guides["the budget"] = panel.axhline(total, color=GUIDE, linewidth=0.8, linestyle="--")
+        panel.plot([0, *duels], [0, *(moment.spent[resource] for moment in moments)], color=BLUE)
+        grid.guides["the budget"] = panel.axhline(total, linestyle="--", **RULE)
         panel.set_ylim(bottom=0)
-        panel.yaxis.set_major_formatter(FuncFormatter(lambda value, _: plain(value, 4)))
+        panel.yaxis.set_major_formatter(tick_text)
         grid.label(panel, "Spend", "duels told", resource, repeat_y=True)
     for panel in grid.panels:
         if moments[-1].settled:
-            line = panel.axvline(duels[-1], color=GUIDE, linewidth=0.8, linestyle=":")
-            grid.guides["settled"] = line
+            grid.guides["settled"] = panel.axvline(duels[-1], linestyle=":", **RULE)
         panel.set_xlim(left=0)
-        panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-        panel.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
-        panel.grid(True)
+        panel.locator_params("x", nbins=5, integer=True)
+        panel.xaxis.set_major_formatter(tick_text)
     return grid

@@ -1,26 +1,24 @@
 """Reward, regret and spend over time, with a panel for each instance."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
-from duelbudget.analysis.averaging import averaged_keys
 from duelbudget.analysis.estimates import half_width, mean_draws
 from duelbudget.analysis.summary import Summary, grouped
 from duelbudget.model.objectives import title_of
 from duelbudget.model.solution import BENCHMARK_NAMES
-from duelbudget.report.figures.data import FigureData
+from duelbudget.report.figures.data import FigureData, named_at, policy_label
 from duelbudget.report.figures.gallery import Drawing
-from duelbudget.report.figures.groups import PolicyPanel, draw_greyed, policy_panels
-from duelbudget.report.figures.legend import policy_label
 from duelbudget.report.figures.line_styles import LineStyle, shade
-from duelbudget.report.figures.panels import INTERVAL_BAND, PanelGrid, over
-from duelbudget.report.figures.style import GUIDE, display_name
-from duelbudget.report.figures.ticks import log_scale, wants_log
+from duelbudget.report.figures.lines import Band, Line, PolicyPanel, policy_panels
+from duelbudget.report.figures.panels import PanelGrid
+from duelbudget.report.figures.style import GREY, RULE, current_style, display_name
+from duelbudget.report.figures.ticks import wants_log
 from duelbudget.study.design import Point, point_order, point_text
 from duelbudget.study.reference import Published, read_reference
 from duelbudget.support.arrays import Floats
@@ -35,7 +33,6 @@ UNDER_A_BUDGET = {
     "regret": " A policy that overspends dips below zero at first, and climbs steeply once its "
     "budget is gone.",
 }
-SD_BAND = "band: ± 1 standard deviation"
 MOST_PHASES = 12  # whose ends are marked
 PUBLISHED_SIZES = (4.8, 6.4, 3.8)  # so that hollow markers at one spot all show
 
@@ -49,52 +46,45 @@ class Curve(NamedTuple):
 
 
 def draw_curves(data: FigureData, drawing: Drawing) -> PanelGrid:
-    kind, objective, split = drawing.kind, drawing.objective, drawing.options.get("lines")
-    design, label = data.design, f"cumulative {title_of(objective)} reward"
+    kind, objective, design = drawing.kind, drawing.objective, data.design
+    split, band = drawing.options.get("lines"), drawing.options.get("band", "interval")
+    label = f"cumulative {title_of(objective)} reward"
     label = label if kind == "reward" else design.regret_name(objective)
     caption = CAPTIONS[kind].format(label)
     if any(design.problems[summary.problem].has_budget for summary in drawing.summaries):
         caption += UNDER_A_BUDGET.get(kind, "")
-    grid, panels = policy_panels(data, drawing, [*drawing.by_instance().values()], caption)
-    styles = _line_styles(data, drawing.summaries, split)
+    instances = [*drawing.by_instance().values()]
+    grid, panels = policy_panels(data, drawing, instances, caption)
+    looks = _looks(data, drawing.summaries, split)
     published = [p for p in read_reference(design) if (p.measure, p.objective) == (kind, objective)]
     for view in panels:
-        panel, own = view.axes, view.shown
-        budgets = {tuple(design.problems[summary.problem].budget) for summary in own}
-        in_shares = len(budgets) > 1 or len(min(budgets)) > 1
-        lines = _lines(own, split)
-        for key in (key for key in styles if key in lines):
-            experiments = lines[key]
+        panel, own = view.axes, instances[view.subject]
+        budget, *others = {tuple(design.problems[summary.problem].budget) for summary in own}
+        in_shares = bool(others) or len(budget) > 1
+        lines = grouped(own, lambda s: (s.policy, point_text(_line_point(s, split))))
+        for key in (key for key in looks if key in lines):
+            experiments, first = lines[key], lines[key][0]
             curves = [_curve(data, drawing, experiment, in_shares) for experiment in experiments]
-            drawn = _draw_line(grid, panel, drawing, experiments, curves, styles[key])
-            view.legend[policy_label(experiments[0], _line_point(experiments[0], split))] = drawn
-            if not experiments[0].point:
-                _draw_published(grid, view, published, experiments[0], styles[key])
-        greyed = []
-        for experiments in _lines(view.greyed, split).values():
-            means = [_curve(data, drawing, each, in_shares).mean for each in experiments]
-            greyed.append((experiments[0].checkpoints, np.mean(means, axis=0)))
-        draw_greyed(grid, panel, greyed)
+            x, y = first.checkpoints, np.mean([curve.mean for curve in curves], axis=0)
+            ends = partial(_band, band, experiments, curves)
+            if "log" not in (grid.style.x_scale, grid.style.y_scale) and not wants_log(x):
+                x, y = [0, *x], np.append(0, y)
+            name = named_at(policy_label(first), _line_point(first, split))
+            view.draw(Line(experiments, name, looks[key], x, y, ends), band, [split])
+            if not first.point and first.policy in view.policies:
+                _draw_published(view, published, first, data.line_style(first.policy))
 
         if kind == "reward":
-            _draw_benchmarks(grid, panel, list(lines.values()), objective)
+            _draw_benchmarks(view, lines.values(), objective)
         elif kind == "spend":
-            limit, label = _spending_limit(data, own[0].problem, in_shares)
-            grid.guides["budget"] = panel.axhline(limit, color=GUIDE, linewidth=0.7)
-        _mark_phases(grid, panel, own)
+            grid.guides["budget"] = panel.axhline(100 if in_shares else budget[0], **RULE)
+            label = "% of the tightest budget" if len(budget) > 1 else "% of the budget"
+            if not in_shares:
+                label = f"{display_name(data.problem(own[0].problem).costs.resources[0])} spent"
         grid.label(panel, view.title, "round", label, repeat_y=kind == "spend")  # units may differ
         panel.autoscale(axis="y")  # with a margin beyond the level lines too
-        if all(map(_has_log_rounds, own)):
-            log_scale(panel.xaxis, own[0].checkpoints)
-        else:
-            panel.set_xlim(0, 1.03 * max(summary.checkpoints[-1] for summary in own))
-            panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 2.5, 5, 10]))
-        panel.grid(True)
+        _draw_rounds(view, own)
     return grid
-
-
-def _has_log_rounds(summary: Summary) -> bool:
-    return wants_log(summary.checkpoints)
 
 
 def _line_point(summary: Summary, split: str | None) -> Point:
@@ -103,21 +93,20 @@ def _line_point(summary: Summary, split: str | None) -> Point:
     return {key: point[key] for key in point if key == split or key not in summary.instance_point}
 
 
-def _lines(own: Sequence[Summary], split: str | None) -> dict[tuple[str, str], list[Summary]]:
-    return grouped(own, lambda summary: (summary.policy, point_text(_line_point(summary, split))))
-
-
-def _line_styles(
+def _looks(
     data: FigureData, summaries: Sequence[Summary], split: str | None
-) -> dict[tuple[str, str], LineStyle]:
-    """By policy and point, in the legend's order."""
-    styles = {}
+) -> dict[tuple[str, str], dict[str, Any]]:
+    """Each line's keywords for `plot`, by its policy and point, in the legend's order."""
+    looks = {}
     for policy, own in grouped(summaries, lambda summary: summary.policy).items():
         points = sorted((_line_point(summary, split) for summary in own), key=point_order)
         texts = list(dict.fromkeys(map(point_text, points)))
+        markers = {"marker": current_style().markers.get(policy), "markevery": 0.12}
         for index, text in enumerate(texts):
-            styles[policy, text] = shade(data.line_style(policy), index, len(texts))
-    return styles
+            looks[policy, text] = (
+                shade(data.line_style(policy), index, len(texts))._asdict() | markers
+            )
+    return looks
 
 
 def _curve(data: FigureData, drawing: Drawing, experiment: Summary, in_shares: bool) -> Curve:
@@ -125,88 +114,49 @@ def _curve(data: FigureData, drawing: Drawing, experiment: Summary, in_shares: b
         budget = data.design.problems[experiment.problem].budget
         tightest = int(np.argmax(np.array(experiment.spend_mean)[:, -1] / budget))
         scale = 100 / budget[tightest] if in_shares else 1
-        mean, sd = scale * np.array(
-            [experiment.spend_mean[tightest], experiment.spend_sd[tightest]]
-        )
+        mean, sd = scale * np.array([experiment.spend_mean, experiment.spend_sd])[:, tightest]
         return Curve(mean, sd, lambda: scale * data.runs(experiment).spend[:, :, tightest])
-    score, column = (
-        experiment.scores[drawing.objective],
-        data.design.objectives.index(drawing.objective),
-    )
-    mean, sd = np.array([score.mean, score.sd])
+    score = experiment.scores[drawing.objective]
+    column = data.design.objectives.index(drawing.objective)
     scale = score.regret_scale if drawing.kind == "regret" else 1
-    mean = np.array(score.regret_curve) if drawing.kind == "regret" else mean
+    mean, sd = np.array([score.regret_curve if drawing.kind == "regret" else score.mean, score.sd])
     return Curve(mean, scale * sd, lambda: scale * data.runs(experiment).reward[:, :, column])
 
 
-def _draw_line(
-    grid: PanelGrid,
-    panel: Axes,
-    drawing: Drawing,
-    experiments: Sequence[Summary],
-    curves: Sequence[Curve],
-    style: LineStyle,
-) -> Line2D:
-    """The mean of the experiments' curves, with its band."""
+def _band(kind: str, experiments: Sequence[Summary], curves: Sequence[Curve]) -> Band:
     means, sds = np.array([(curve.mean, curve.sd) for curve in curves]).swapaxes(0, 1)
-    rounds, mean, band = experiments[0].checkpoints, means.mean(axis=0), drawing.options.get("band")
-    averaged = averaged_keys(experiments, [drawing.options.get("lines")])
-    meaning = (SD_BAND if band == "sd" else INTERVAL_BAND) + over(averaged)
-    if band != "none":
-        if band == "sd":  # of one run, at a grid point that is chosen at random
-            margin = np.sqrt(means.var(axis=0) + (sds**2).mean(axis=0))
-        elif len(experiments) == 1:
-            margin = experiments[0].interval * sds[0]
-        else:
-            margin = half_width(
-                mean_draws(experiments, means, np.array([c.runs() for c in curves]))
-            )
-        grid.band(panel, rounds, mean, margin, style.color, meaning)
-    grid.explain_average(meaning, averaged)
-    if "log" not in (grid.style.x_scale, grid.style.y_scale) and not _has_log_rounds(
-        experiments[0]
-    ):
-        rounds, mean = [0, *rounds], np.append(0, mean)
-    (drawn,) = panel.plot(rounds, mean, color=style.color, linestyle=style.linestyle)
-    if experiments[0].policy in grid.style.markers:
-        drawn.set(marker=style.marker, markevery=0.12)
-    return drawn
+    if kind == "sd":  # of one run, at a grid point that is chosen at random
+        margin = np.sqrt(means.var(axis=0) + (sds**2).mean(axis=0))
+    elif len(experiments) == 1:
+        margin = experiments[0].interval * sds[0]
+    else:
+        margin = half_width(mean_draws(experiments, means, np.array([c.runs() for c in curves])))
+    return experiments[0].checkpoints, means.mean(axis=0) - margin, means.mean(axis=0) + margin
 
 
-def _draw_benchmarks(
-    grid: PanelGrid, panel: Axes, lines: Sequence[Sequence[Summary]], objective: str
-) -> None:
-    for experiments in {
-        tuple(experiment.problem for experiment in line): line for line in lines
-    }.values():
-        scores = [experiment.scores[objective] for experiment in experiments]
-        level = float(np.mean([score.benchmark for score in scores]))
+def _draw_benchmarks(view: PolicyPanel, lines: Iterable[Sequence[Summary]], objective: str) -> None:
+    for line in {tuple(experiment.problem for experiment in own): own for own in lines}.values():
+        scores = [experiment.scores[objective] for experiment in line]
         name = " or ".join(sorted({BENCHMARK_NAMES[score.benchmark_kind] for score in scores}))
-        drawn = panel.axhline(level, color=GUIDE, linewidth=0.7)
-        grid.guides[f"mean {name}" if len(experiments) > 1 else name] = drawn
+        drawn = view.axes.axhline(fmean(score.benchmark for score in scores), **RULE)
+        view.grid.guides[f"mean {name}" if len(line) > 1 else name] = drawn
 
 
-def _spending_limit(data: FigureData, problem: int, in_shares: bool) -> tuple[float, str]:
-    """The height of the budget's line, and the axis's label."""
-    budget = data.design.problems[problem].budget
-    if in_shares:
-        return 100, "% of the tightest budget" if len(budget) > 1 else "% of the budget"
-    return budget[0], f"{display_name(data.problem(problem).costs.resources[0])} spent"
-
-
-def _mark_phases(grid: PanelGrid, panel: Axes, own: Sequence[Summary]) -> None:
+def _draw_rounds(view: PolicyPanel, own: Sequence[Summary]) -> None:
+    """The x axis, and the changes of phase if the experiments have the same few."""
     ends, *others = {tuple(summary.phase_ends) for summary in own}
     for end in ends[:-1] if not others and len(ends) <= MOST_PHASES else ():
-        drawn = panel.axvline(end, color="#999999", linewidth=0.6, linestyle="--", zorder=1)
-        grid.guides["change of phase"] = drawn
+        drawn = view.axes.axvline(end, color=GREY, linewidth=0.6, linestyle="--", zorder=1)
+        view.grid.guides["change of phase"] = drawn
+    if all(wants_log(summary.checkpoints) for summary in own):
+        view.axes.set_xscale("log")
+    else:
+        view.axes.set_xlim(0, 1.03 * max(summary.checkpoints[-1] for summary in own))
+        view.axes.locator_params("x", nbins=5, integer=True)
 
 
 def _draw_published(
-    grid: PanelGrid,
-    view: PolicyPanel,
-    published: list[Published],
-    summary: Summary,
-    style: LineStyle,
+    view: PolicyPanel, published: list[Published], summary: Summary, style: LineStyle
 ) -> None:
     points = [point for point in published if point[:2] == (summary.instance, summary.policy)]
     if not points:
@@ -219,4 +169,4 @@ def _draw_published(
     view.axes.errorbar(rounds, means, sds, linestyle="", elinewidth=0.6, zorder=3, **hollow)
     view.legend[policy_label(summary)] = Line2D([], [], linestyle=style.linestyle, **hollow)
     spread = " ± 1 sd" if points[0].measure == "reward" else ""
-    grid.guides[f"markers: published mean{spread}"] = Line2D([], [], linestyle="")
+    view.grid.guides[f"markers: published mean{spread}"] = Line2D([], [], linestyle="")

@@ -1,39 +1,50 @@
-"""What figures are drawn from, besides the summaries of runs."""
+"""What a study's figures are drawn from, and how they name and rank its policies."""
 
-from collections.abc import Callable, Mapping, Sequence
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from duelbudget.analysis.summary import Summary
+import numpy as np
+
+from duelbudget.analysis.summary import Summary, grouped
 from duelbudget.model.contract import Optima
+from duelbudget.model.costs import Costs
+from duelbudget.model.preferences import Preferences
 from duelbudget.model.problem import Problem
 from duelbudget.model.runs import Runs
 from duelbudget.report.figures.gallery import Drawing
-from duelbudget.report.figures.line_styles import LineStyle, line_styles
+from duelbudget.report.figures.line_styles import LineStyle, line_style
 from duelbudget.report.figures.style import current_style, display_name
-from duelbudget.study.design import Design, Experiment, ProblemSpec, point_text
+from duelbudget.study.design import Design, Experiment, Point, make_problem, named, value_text
+from duelbudget.study.full_names import FULL_NAMES
 
 Rows = Sequence[Mapping[str, Any]]
+MOST_LISTED = 30  # policies, in a note
 
 
 @dataclass(frozen=True)
-class FigureData:
-    """Problems and runs are given as functions, so that a figure loads only those it needs."""
-
+class FigureData(ABC):
     design: Design
-    problem_of: Callable[[ProblemSpec], Problem]
+    instances: Mapping[str, tuple[Preferences, Costs]]
     optima: Sequence[Optima]  # by problem
     runs_of: Callable[[Experiment], Runs]
+    summaries: list[Summary]
     tables: Mapping[str, Rows]  # `slopes` and the recommendation's, by name
-    study_data: Callable[[Drawing, set[str]], Any]  # for the user's own, which adds to the texts
+    curves: Rows  # the recommendations' budget curves
+
+    @abstractmethod
+    def study_data(self, drawing: Drawing, texts: set[str]) -> Any:
+        """What the user's own figure is given. The labels that it shows are added to `texts`."""
 
     def problem(self, problem: int) -> Problem:
-        return self.problem_of(self.design.problems[problem])
+        spec = self.design.problems[problem]
+        return make_problem(self.design, spec, self.instances[spec.instance_key])
 
     def runs(self, summary: Summary) -> Runs:
-        key = summary.problem, summary.policy, point_text(summary.policy_point)
-        return self.runs_of(self._experiments[key])
+        return self.runs_of(self._experiments[summary.problem, summary.policy_name])
 
     def with_runs(self, summaries: Sequence[Summary]) -> list[Summary]:
         """With each run's final reward, which a stored summary lacks.
@@ -56,9 +67,46 @@ class FigureData:
         return f"{display_name(instance)}, mean over {situations.kind}s" if situations else instance
 
     def line_style(self, policy: str) -> LineStyle:
-        entries = {policy: self.design.study["policies"][policy]}
-        return line_styles(entries, vars(current_style()))[policy]
+        return line_style(policy, self.design.study["policies"][policy], vars(current_style()))
 
     @cached_property
-    def _experiments(self) -> dict[tuple[int, str, str], Experiment]:
-        return {(c.problem, c.policy, point_text(c.point)): c for c in self.design.scored()}
+    def _experiments(self) -> dict[tuple[int, str], Experiment]:
+        return {(e.problem, named(e.policy, e.point)): e for e in self.design.scored()}
+
+
+def named_at(name: str, point: Point) -> str:
+    """Such as "D-EXP3 (η=0.1)", with the display names of the swept keys and of their values."""
+    keys = {display_name(key): display_name(value_text(at)) for key, at in point.items()}
+    return named(name, keys)
+
+
+def instance_title(instance: str, point: Point) -> str:
+    return named_at(display_name(instance), point) if point else instance
+
+
+def policy_label(summary: Summary) -> str:
+    """A policy's display name, or else its label, which says if it is an oracle."""
+    name = display_name(summary.policy)
+    is_usual = name in (summary.policy, FULL_NAMES.get(summary.policy))
+    return f"{name} (oracle)" if summary.oracle and is_usual else name
+
+
+def listed(summaries: Iterable[Summary]) -> str:
+    """Their policies' names, for a note. A name may hold a comma."""
+    names = list(dict.fromkeys(map(policy_label, summaries)))
+    more = [f"and {len(names) - MOST_LISTED:,} more"] if len(names) > MOST_LISTED else []
+    return "; ".join(names[:MOST_LISTED] + more)
+
+
+def ranked(summaries: Iterable[Summary], objective: str, measure: str = "regret") -> list[Summary]:
+    """One summary of each policy, and of each point of its sweep, from the least mean up."""
+
+    def mean(own: Sequence[Summary]) -> float:
+        if measure == "regret":
+            values = [s.scores[objective].regret for s in own if objective in s.scores]
+        else:
+            values = [value for summary in own for value in summary.outcomes[measure]]
+        return float(np.mean(values)) if values else math.inf
+
+    policies = grouped(summaries, lambda summary: summary.policy_name).values()
+    return [own[0] for own in sorted(policies, key=mean)]

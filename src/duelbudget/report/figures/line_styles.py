@@ -70,26 +70,21 @@ MOST_COMPARED = 20  # policies: a legend of more is past telling apart by colour
 
 
 def line_styles(entries: Entries, style: Mapping[str, Any]) -> dict[str, LineStyle]:
+    return {label: line_style(label, entry, style) for label, entry in entries.items()}
+
+
+def line_style(label: str, entry: Mapping[str, Any], style: Mapping[str, Any]) -> LineStyle:
     """What `style` says, and for the rest a built-in style or one worked out from the label."""
-    return {label: _styled(label, _usual(label, entry), style) for label, entry in entries.items()}
-
-
-def _usual(label: str, entry: Mapping[str, Any]) -> LineStyle:
-    if label in BUILT_IN:
-        return BUILT_IN[label]
-    line, algorithm = _from_letters(label), entry["algorithm"]
+    colour, dash, marker = BUILT_IN.get(label) or _from_letters(label)
     # Variants of one algorithm need colours of their own, so only its plainest entry borrows.
-    has_defaults = not entry.get("tune") and entry.keys() <= POLICY_KEYS
-    if algorithm in BUILT_IN and (has_defaults or f"_{label}_" in f"_{algorithm}_"):
-        return line._replace(color=BUILT_IN[algorithm].color)
-    return line
-
-
-def _styled(label: str, usual: LineStyle, style: Mapping[str, Any]) -> LineStyle:
+    algorithm, has_defaults = entry["algorithm"], entry.keys() <= POLICY_KEYS
+    is_plainest = (has_defaults and not entry.get("tune")) or f"_{label}_" in f"_{algorithm}_"
+    if is_plainest and algorithm in BUILT_IN and label not in BUILT_IN:
+        colour = BUILT_IN[algorithm].color
     return LineStyle(
-        style.get("colours", {}).get(label, usual.color),
-        NAMED_DASHES.get(style.get("dashes", {}).get(label), usual.linestyle),
-        style.get("markers", {}).get(label, usual.marker),
+        style.get("colours", {}).get(label, colour),
+        NAMED_DASHES.get(style.get("dashes", {}).get(label), dash),
+        style.get("markers", {}).get(label, marker),
     )
 
 

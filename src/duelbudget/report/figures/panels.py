@@ -1,73 +1,92 @@
-"""A figure of panels with one legend below them, clear of the data."""
+"""A figure of panels with one legend below them, clear of the data.
+
+Matplotlib's constrained layout places them. It never wraps a text or resizes a figure, so we do.
+"""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.legend import Legend
 from matplotlib.text import Text
 
-from duelbudget.report.figures.layout import GAP, lay_out
-from duelbudget.report.figures.legend import add_legend, in_order
-from duelbudget.report.figures.style import BAND_ALPHA, GUIDE, Style, current_style, display_name
+from duelbudget.report.figures.style import GUIDE, current_style, display_name
 from duelbudget.report.figures.text import (
+    GAP,
     POINTS_PER_INCH,
+    font_of,
     set_text,
+    shorten,
     shorten_to,
+    size_of,
     typeset,
     width_of,
     wrap,
 )
-from duelbudget.report.figures.ticks import restyle
+from duelbudget.report.figures.ticks import crowding, label_decades, restyle, separate_ticks
 
-INTERVAL_BAND = "band: 95% interval of the mean"
-PANEL_SIZES = {1: (5.2, 3.2), 2: (3.7, 2.7), 3: (2.7, 2.2)}  # in inches, by columns
-NARROWEST = 0.65  # of its usual width, that a panel is squeezed to before a column is dropped
-PAD = 0.12  # inches, round a legend or a title
-PANEL_SHARE = 0.9  # of a column's width, that a legend under its panel may take
+WIDTHS = {1: 5.2, 2: 3.7, 3: 2.7}  # of a column, in inches, by their number
+ASPECT = 0.53  # a panel's height, over its column's width
+MARGINS = 0.65  # inches, that a panel's title, ticks and label usually add to its height
+NARROWEST = 0.65  # of its usual width, that a column is squeezed to before one is dropped
 NAMES_SHARE = 0.45  # of the width, that names on the y axes may take
-BAR_WIDTH, BAR_SHARE = 10.0, 0.75  # a colour bar's: in points, and of the panels' height
+SMALLEST_PANEL = 6.0  # points
+MOST_PASSES, TITLE_LINES, LEGEND_LETTERS, LEGEND_COLUMNS = 12, 3, 120, 12
+UNDER_ITS_PANEL: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0)}
+NO_ROOM = (
+    "its text does not fit its size. Give it more `width` or `height`, a smaller `font_size`, or "
+    "other `columns`, under `style`."
+)
 
 
 class PanelGrid:
     """Draw on `panels`, put artists in `legend` and `guides`, then call `finish`.
 
-    `size` is one panel's, in inches, where the style sets no other. Without `plots_results`, the
-    style's scales and limits do not apply.
+    `width` is a column's and `height` a panel's, in inches at the usual size of font, where the
+    style sets no other. The style's scales and limits apply only if it `plots_results`.
     """
 
     def __init__(
         self,
         panels: int,
         caption: str,
-        title: str = "",
-        size: tuple[float, float] | None = None,
-        plots_results: bool = True,
+        width: float | None = None,
+        height: float | None = None,
         columns: int | None = None,
+        plots_results: bool = False,
     ) -> None:
-        self.style = current_style()
-        self.columns, inches = _arrange(panels, size, self.style, columns or self.style.columns)
-        self.figure = Figure(inches, layout="constrained")
+        self.style = style = current_style()
+        self.columns = min(panels, columns or style.columns or _columns(panels, width))
+        self.rows = math.ceil(panels / self.columns)
+        width = width or WIDTHS[min(self.columns, 3)]
+        self._width = style.width or style.scale * width * self.columns
+        height = height or max(0.8, ASPECT * self._width / self.columns / style.scale)
+        self._panel_height = style.scale * height
+        size = self._width, self.rows * style.scale * (height + MARGINS)
+        self.figure = Figure(size, layout="constrained")
         FigureCanvasAgg(self.figure)  # which measures text
-        places = self.figure.add_gridspec(math.ceil(panels / self.columns), self.columns)
+        places = self.figure.add_gridspec(self.rows, self.columns)
         self.panels = [self.figure.add_subplot(places[index]) for index in range(panels)]
-        self.caption, self.title, self.plots_results = caption, title, plots_results
+        for panel in self.panels:
+            panel.grid(True)
+        self.caption, self.plots_results = caption, plots_results
+        self.title = self.note = ""  # above the panels, and above the legend
         self.legend: dict[str, Artist] = {}
         self.guides: dict[str, Artist] = {}  # in the legend after the policies
         self.panel_legends: dict[Axes, dict[str, Artist]] = {}  # each goes under its panel
-        self.note = ""  # above the legend
+        self.ranks: dict[str, int] = {}  # of the entries that a legend lists first
         self.after_layout: list[Callable[[], None]] = []  # steps that need the panels' final size
-        self._least_height = 0.5 * POINTS_PER_INCH * inches[1] / places.nrows
         self._labels: dict[Text, tuple[Axes, str]] = {}
-        self._names: dict[Axis, tuple[Sequence[float], Sequence[str]]] = {}
+        self._named: set[Axis] = set()
 
     def label(self, panel: Axes, title: str, x: str, y: str, repeat_y: bool = False) -> None:
         """Label a panel. By default the y label is not repeated along a row."""
@@ -78,112 +97,141 @@ class PanelGrid:
             self._labels[text] = panel, display_name(words)
             set_text(text, display_name(words))
 
-    def name_ticks(
-        self, axis: Axis, spots: Sequence[float], names: Sequence[str], **properties: Any
-    ) -> None:
-        """Ticks that the reader cannot do without, so none is dropped to save room."""
-        self._names[axis] = spots, names
-        axis.set_tick_params(**properties)
+    def name_ticks(self, axis: Axis, spots: Sequence[float], names: Sequence[str]) -> None:
+        """Ticks that are never dropped. Long names on a y axis widen the figure, or are cut."""
+        self._named.add(axis)
+        font = axis.get_major_ticks()[0].label1.get_fontproperties()
+        room = NAMES_SHARE * self._width * POINTS_PER_INCH
+        if axis is axis.axes.yaxis and self.style.width:
+            names = [shorten_to(name, font, room / math.sqrt(self.columns)) for name in names]
+        elif axis is axis.axes.yaxis:
+            excess = (max(width_of(name, font) for name in names) - room) / POINTS_PER_INCH
+            self.figure.set_figwidth(max(self.figure.get_figwidth(), self._width + excess))
         ticks = axis.set_ticks(spots, [typeset(name) for name in names])
         for tick, name in zip(ticks, names, strict=False):
             set_text(tick.label1, name)
             set_text(tick.label2, name)
 
-    def band(self, panel: Axes, x: Any, y: Any, margin: Any, colour: str, meaning: str) -> None:
-        """Shade `y` ± `margin`, with a gap wherever either is unknown."""
-        low, high = np.subtract(y, margin), np.add(y, margin)
-        if np.isfinite(low).any():
-            panel.fill_between(x, low, high, color=colour, alpha=BAND_ALPHA, linewidth=0)
-            self.guides.setdefault(meaning, Patch(color=GUIDE, alpha=BAND_ALPHA, linewidth=0))
-
-    def explain_average(self, band: str, averaged: Mapping[str, int]) -> None:
-        """Say what a line averages, unless the legend's entry for its `band` already does."""
-        if averaged and band not in self.guides:
-            self.guides[f"line: mean{over(averaged)}"] = Line2D([], [], linestyle="")
-
-    def colour_bar(self, image: ScalarMappable, label: str) -> None:
-        """A key to `image`'s colours, to the right of all the panels."""
-        width, height = self.figure.get_size_inches() * POINTS_PER_INCH
-        shape = {"aspect": 0.8 * BAR_SHARE * height / BAR_WIDTH, "pad": BAR_WIDTH / width}
-        bar = self.figure.colorbar(image, ax=self.panels, shrink=BAR_SHARE, **shape)
-        self.label(bar.ax, "", "", label, repeat_y=True)
-
     def finish(self) -> Figure:
-        """Add the title and the legend, and lay the figure out. It grows to hold them if it may."""
+        """Add the title and the legends, and lay the figure out. It grows to hold them if it may."""
         style, figure = self.style, self.figure
-        if self.plots_results:
-            plots = [panel for panel in self.panels if not panel.images]
-            xs = [panel.xaxis for panel in plots if panel.xaxis not in self._names]
-            ys = [panel.yaxis for panel in plots if panel.yaxis not in self._names]
-            restyle(xs, style.x_scale, style.x_limits, shared=False)
-            restyle(ys, style.y_scale, style.y_limits, style.share_y)
-        self._make_room_for_names()
-        room = figure.get_figwidth() * POINTS_PER_INCH - 2 * GAP
-        added = self._add_legends(room) if style.legend else []
+        self._scale_axes()
+        width = style.width or round(figure.get_figwidth(), 2)
+        room = width * POINTS_PER_INCH - 2 * GAP
+        added: list[Legend | Text] = [*self._add_legends(room)] if style.legend else []
         if self.title:
             added.append(title := figure.suptitle(""))
             set_text(title, wrap(display_name(self.title), title.get_fontproperties(), room))
-        inches = sum(each.get_window_extent().height / figure.dpi + PAD for each in added)
-        figure.set_figheight(style.height or round(figure.get_figheight() + inches, 2))
-        lay_out(figure, self._labels, self._names, 0 if style.height else self._least_height)
+        more = sum(size_of(each)[1] + 3 * GAP for each in added) / POINTS_PER_INCH
+        figure.set_size_inches(width, style.height or round(figure.get_figheight() + more, 2))
+        for _ in range(MOST_PASSES):
+            ConstrainedLayoutEngine().execute(figure)
+            if not (self._fit_height() or self._fit_text()):
+                break
+        if (style.width or style.height) and self._is_cramped():
+            warnings.warn(NO_ROOM, stacklevel=1)
         for step in self.after_layout:
             step()
         return figure
 
-    def _add_legends(self, room: float) -> list[Artist]:
-        """Return those that add to the figure's height, which is the tallest under each row."""
-        order, rows = self.style.legend_order, dict[int, list[Artist]]()
+    @property
+    def _axes(self) -> list[Axis]:
+        return [axis for panel in self.figure.axes for axis in (panel.xaxis, panel.yaxis)]
+
+    def _scale_axes(self) -> None:
+        style = self.style
+        for panel in self.panels if self.plots_results else ():
+            if panel.xaxis not in self._named:
+                restyle(panel, "x", style.x_scale, style.x_limits)
+            if panel.yaxis not in self._named:
+                if style.share_y and panel is not self.panels[0]:
+                    panel.sharey(self.panels[0])
+                    panel.autoscale(axis="y")
+                restyle(panel, "y", style.y_scale, style.y_limits)
+        for axis in self._axes:
+            label_decades(axis)
+
+    def _add_legends(self, room: float) -> Iterator[Legend]:
         for panel, entries in self.panel_legends.items():
-            if own := add_legend(
-                panel, in_order(entries, order), PANEL_SHARE * room / self.columns
-            ):
-                rows.setdefault(self.panels.index(panel) // self.columns, []).append(own)
-        added = [max(row, key=lambda own: own.get_window_extent().height) for row in rows.values()]
-        if legend := add_legend(self.figure, in_order(self.legend, order) | self.guides, room):
-            added.append(legend)
+            yield from self._add_legend(panel, entries, 0.9 * room / self.columns)
+        for legend in self._add_legend(self.figure, self.legend | self.guides, room):
             if self.note:
-                legend.set_title(" ", prop=(font := legend.get_texts()[0].get_fontproperties()))
-                set_text(legend.get_title(), wrap(self.note, font, room - 4 * GAP))
+                legend.set_title(" ")
+                set_text(legend.get_title(), wrap(self.note, legend.prop, room - 4 * GAP))
                 legend.get_title().set(color=GUIDE, multialignment="center")
-        return added
+            yield legend
 
-    def _make_room_for_names(self) -> None:
-        """Long names on the y axes widen the figure, or are shortened if its width is exact."""
-        width = self.figure.get_figwidth() * POINTS_PER_INCH
-        axes = [panel.yaxis for panel in self.panels if self._names.get(panel.yaxis, ((), ()))[1]]
-        columns = len({self.panels.index(axis.axes) % self.columns for axis in axes})
-        widest = 0.0
-        for axis in axes:
-            spots, names = self._names[axis]
-            font = axis.get_major_ticks()[0].label1.get_fontproperties()
-            if self.style.width:
-                room = NAMES_SHARE * width / math.sqrt(self.columns * columns)
-                self.name_ticks(axis, spots, [shorten_to(name, font, room) for name in names])
+    def _add_legend(
+        self, above: Figure | Axes, entries: Mapping[str, Artist], room: float
+    ) -> Iterator[Legend]:
+        """None if the style's `names` leave out every entry."""
+        keys = sorted(entries, key=lambda key: self.ranks.get(key, math.inf))
+        renamed = self.style.names.values()
+        shown = {key: key if key in renamed else display_name(key) for key in keys}
+        if handles := [entries[key] for key in keys if shown[key]]:
+            labels, columns = _legend_columns([*filter(None, shown.values())], room)
+            place: dict[str, Any] = {"loc": "outside lower center"}
+            if isinstance(above, Axes):
+                place = UNDER_ITS_PANEL | {"borderaxespad": 4}  # in font sizes, for the x label
+            legend = above.legend(handles, [""] * len(labels), ncols=columns, **place)
+            for text, label in zip(legend.get_texts(), labels, strict=True):
+                set_text(text, label)
+            yield legend
+
+    def _fit_height(self) -> bool:
+        """Resize the figure if its panels are far from their height. Return whether it was."""
+        lacking = self._panel_height - size_of(self.panels[0])[1] / POINTS_PER_INCH
+        if self.style.height or abs(lacking) < 0.1 * self._panel_height:
+            return False
+        self.figure.set_figheight(round(self.figure.get_figheight() + self.rows * lacking, 2))
+        return True
+
+    def _fit_text(self) -> bool:
+        """Wrap each label to its panel, and separate ticks. Return whether anything changed."""
+        changes = [separate_ticks(axis, axis in self._named) for axis in self._axes]
+        for text, (panel, words) in self._labels.items():
+            before, font = text.get_text(), text.get_fontproperties()
+            (width, height), box = size_of(panel), panel.get_position()
+            if text is panel.yaxis.label:  # which may reach a little beyond, within the figure
+                above = (1 - box.y1) * height / box.height - GAP
+                lines = wrap(words, font, height + 2 * min(above, 2.5 * font.get_size_in_points()))
+            elif text is panel.xaxis.label:  # which shares its line with any offset, such as 1e6
+                offset = panel.xaxis.get_offset_text().get_text()
+                lines = wrap(words, font, width + 2 * GAP - 2.5 * width_of(offset, font))
             else:
-                widest = max(widest, *(width_of(name, font) for name in names))
-        excess = max(0, columns * widest - NAMES_SHARE * width)
-        self.figure.set_figwidth(self.style.width or round((width + excess) / POINTS_PER_INCH, 2))
+                lines = wrap(words, font, width + 2 * GAP, TITLE_LINES)
+            set_text(text, lines)
+            changes.append(text.get_text() != before)
+        return any(changes)
+
+    def _is_cramped(self) -> bool:
+        page = self.figure.bbox_inches.padded(0.005)
+        return bool(
+            page.count_contains(self.figure.get_tightbbox().corners()) < 4
+            or min(size_of(panel).min() for panel in self.panels) < SMALLEST_PANEL
+            or any(crowding(axis)[0] > 1 for axis in self._axes)
+        )
 
 
-def over(averaged: Mapping[str, int]) -> str:
-    """Such as " over 8 values of seed", from each averaged key's number of values."""
-    parts = [f"{count} values of {display_name(key)}" for key, count in averaged.items()]
-    return f" over {' and '.join(parts)}" if parts else ""
+def _columns(panels: int, width: float | None) -> int:
+    """As many as leave few gaps, and fit an exact width."""
+    style, usual = current_style(), {4: 2, 7: 4, 8: 4}.get(panels, 3 if panels < 10 else 4)
+    least = NARROWEST * style.scale * (width or WIDTHS[3])
+    return max(1, min(usual, int(style.width / least))) if style.width else usual
 
 
-def _arrange(
-    panels: int, size: tuple[float, float] | None, style: Style, wanted: int | None
-) -> tuple[int, tuple[float, float]]:
-    """The number of columns, and the size of all the panels together."""
-    scale = style.scale
-    columns = {4: 2, 7: 4, 8: 4}.get(panels, min(panels, 3 if panels < 10 else 4))
-    if wanted:
-        columns = min(panels, wanted)
-    elif style.width:
-        least = NARROWEST * scale * (size or PANEL_SIZES[3])[0]
-        columns = max(1, min(columns, int(style.width / least)))
-    width, height = (scale * side for side in size or PANEL_SIZES[min(columns, 3)])
-    if style.width and size is None:  # a given height is what the panel's rows need
-        height = max(1.45 * scale, height * style.width / (columns * width))
-        height = max(height, min(2.3 * scale, 0.75 * style.width / columns))
-    return columns, (style.width or width * columns, height * math.ceil(panels / columns))
+def _legend_columns(labels: Sequence[str], room: float) -> tuple[list[str], int]:
+    """The labels, wrapped, and the style's number of columns or the fewest for the lowest legend."""
+    font, wanted = font_of("legend.fontsize"), current_style().legend_columns
+    em, gap = font.get_size_in_points(), rcParams["legend.columnspacing"]
+    handle = em * (rcParams["legend.handlelength"] + rcParams["legend.handletextpad"] + gap)
+    room += em * gap  # which the last column does not need
+    fewest = min(wanted or 1, len(labels))
+    most = min(wanted or LEGEND_COLUMNS, len(labels))
+    labels = [wrap(shorten(each, LEGEND_LETTERS), font, room / fewest - handle) for each in labels]
+    widths = np.array([handle + width_of(label, font) for label in labels])
+    # Matplotlib fills its columns as `array_split` does.
+    fitting = [
+        n for n in range(fewest, most + 1) if sum(map(max, np.array_split(widths, n))) <= room
+    ]
+    return labels, min(fitting, key=lambda n: math.ceil(len(labels) / n), default=fewest)

@@ -1,45 +1,43 @@
 """Each arm's quality against its cost, with the frontier and the mix to play."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from duelbudget.engine.answers import best_answer
 from duelbudget.model.costs import Costs
 from duelbudget.report.figures.annotations import PointName, name_points
+from duelbudget.report.figures.arms import arm_label
 from duelbudget.report.figures.data import FigureData
 from duelbudget.report.figures.gallery import Drawing
 from duelbudget.report.figures.panels import PanelGrid
-from duelbudget.report.figures.style import GUIDE, current_style, display_name
-from duelbudget.report.figures.text import shorten
-from duelbudget.report.figures.ticks import log_scale, wants_log
+from duelbudget.report.figures.style import BLUE, GREY, GUIDE, RULE, current_style, display_name
+from duelbudget.report.figures.ticks import wants_log
 from duelbudget.support.arrays import Floats
-from duelbudget.support.words import arm_name, percent
+from duelbudget.support.words import percent
 from duelbudget.votes.recommendation.spending import CallCosts
 
 FEW_ARMS, MOST_BINDING = 12, 3
 MOST_NAMED = 40  # of a frontier
 COST_DRAWS = 1_000
 COLUMNS = "score", "score_low", "score_high", "share"  # of the table `recommendation`
-BEST, RECOMMENDED = ("#0072B2", "in the best mix"), ("#007A59", "in the recommended mix")
-GREY, PALE = "#999999", "#E4E4E4"
-DOT: dict[str, Any] = {"marker": "o", "linestyle": "", "markeredgewidth": 0}
+BEST, RECOMMENDED = (BLUE, "in the best mix"), ("#007A59", "in the recommended mix")
+FAINT = "#0000001B"
 
 
-class ArmsAndMix(NamedTuple):
+class Mix(NamedTuple):
     """What an instance's panels show. Scores and costs hold the means, lows and highs, in turn."""
 
     title: str
-    arms: Sequence[str]
     scores: Floats  # then by arm
     costs: Floats  # then by arm and resource
     shares: Floats
+    limits: list[float]  # on a call's mean cost, that it was chosen for; one may serve for all
     binding: list[int]  # resources
     is_recommended: bool
 
@@ -56,38 +54,56 @@ def draw_quality_cost(data: FigureData, drawing: Drawing) -> PanelGrid:
         caption += " An instance with votes has the scores and the mix of its recommendation."
         if any((own := data.problem(at).situations) and not own.in_order for at in shown):
             caption += " Over contexts, a score's interval is the mean of theirs, which errs wide."
-    views = [(at, *each) for at, mix in shown.items() for each in _resources(data, at, mix)]
-    size = (6.2, 3.9) if len(views) == 1 and not current_style().width else None
-    grid = PanelGrid(len(views), caption, drawing.title, size, plots_results=False)
+    views = [(index, *each) for index, mix in shown.items() for each in _resources(mix)]
+    is_large = len(views) == 1 and not current_style().width
+    grid = PanelGrid(len(views), caption, 6.2 if is_large else None)
     for panel, (index, resource, remark) in zip(grid.panels, views, strict=True):
-        problem, mix = data.design.problems[index], shown[index]
-        cost, score, played = mix.costs[0, :, resource], mix.scores[0], mix.shares > 1e-9
-        (grid.legend["arm"],) = panel.plot(cost, score, ms=3.5, color=GREY, **DOT)
-        edge = frontier(cost, score)
-        (grid.legend["frontier"],) = panel.plot(
-            cost[edge], score[edge], "o-", ms=3.5, color=GUIDE, lw=0.9, drawstyle="steps-post"
-        )
-        colour, meaning = RECOMMENDED if mix.is_recommended else BEST
-        (grid.legend[meaning],) = panel.plot(
-            cost[played], score[played], ms=6.5, color=colour, zorder=3, **DOT
-        )
-        colours = dict.fromkeys(edge, GREY) | {int(arm): colour for arm in np.flatnonzero(played)}
-        _draw_intervals(grid, panel, mix.costs[..., resource], mix.scores, colours)
-        if np.isfinite(allowance := _allowances(data, index, mix)[resource]):
-            drawn = panel.axvline(allowance, color=GUIDE, linewidth=0.7, linestyle="--")
-            is_serving = problem.serving_budget and allowance in problem.serving_budget
-            grid.guides["serving budget" if is_serving else "budget for one play, B/2T"] = drawn
-        if wants_log(cost.tolist()) and len(cost) > FEW_ARMS:
-            log_scale(panel.xaxis, cost.tolist())
+        problem, mix = data.problem(index), shown[index]
+        _draw_arms(grid, panel, problem.arms, mix, resource)
+        if np.isfinite(limit := np.broadcast_to(mix.limits, mix.costs.shape[-1])[resource]):
+            is_serving = limit in data.design.problems[index].serving_budget
+            meaning = "serving budget" if is_serving else "budget for one play, B/2T"
+            grid.guides[meaning] = panel.axvline(limit, linestyle="--", **RULE)
         panel.margins(0.08, 0.08 if mix.is_recommended else 0.14)
-        panel.autoscale_view()
-        names = _names(mix, edge, colour, all_arms=len(cost) <= FEW_ARMS and len(views) == 1)
-        points = np.column_stack((cost, score))
-        grid.after_layout.append(partial(name_points, panel, points, names))
-        across = f"mean {display_name(data.problem(index).costs.resources[resource])}{remark}"
+        across = f"mean {display_name(problem.costs.resources[resource])}{remark}"
         grid.label(panel, mix.title, across, "Borda score")
-        panel.grid(True)
     return grid
+
+
+def _draw_arms(grid: PanelGrid, panel: Axes, arms: Sequence[str], mix: Mix, resource: int) -> None:
+    cost, score = mix.costs[0, :, resource], mix.scores[0]
+    played = [int(arm) for arm in np.argsort(-mix.shares, kind="stable") if mix.shares[arm] > 1e-9]
+    edge, (colour, meaning) = frontier(cost, score), RECOMMENDED if mix.is_recommended else BEST
+    (grid.legend["arm"],) = panel.plot(cost, score, "o", color=GREY, markeredgewidth=0)
+    (grid.legend["frontier"],) = panel.step(cost[edge], score[edge], "o-", where="post", **RULE)
+    (dots,) = panel.plot(cost[played], score[played], "o", color=colour, markersize=5.5, zorder=3)
+    grid.legend[meaning] = dots
+    if wants_log(cost.tolist()) and len(arms) > FEW_ARMS:
+        panel.set_xscale("log")
+
+    colours, measured = np.full(len(arms), FAINT), []
+    colours[edge], colours[played] = GREY, colour
+    for measure, draw, at, (_, low, high) in (
+        ("score", panel.vlines, cost, mix.scores),
+        ("cost", panel.hlines, score, mix.costs[..., resource]),
+    ):
+        if (own := low != high).any():
+            draw(at[own], low[own], high[own], colors=colours[own], linewidth=0.7, zorder=1)
+            measured.append(measure)
+    if measured:
+        whisker = Line2D([], [], color=GREY, linewidth=0.7)
+        grid.guides[f"95% interval of {' and '.join(measured)}"] = whisker
+
+    # The whole mix is named, then the frontier from the top, then others while there is room.
+    others = range(len(arms)) if len(arms) <= FEW_ARMS and len(grid.panels) == 1 else []
+    names = []
+    for arm in dict.fromkeys([*played, *edge[::-1][:MOST_NAMED], *others]):
+        if arm in played:
+            words = f"{arm_label(arms[arm])}: {percent(mix.shares[arm])}"
+            names.append(PointName(arm, words, colour, may_move=True, needed=True))
+        else:
+            names.append(PointName(arm, arm_label(arms[arm]), GUIDE, arm in edge[-FEW_ARMS:]))
+    grid.after_layout.append(partial(name_points, panel, np.column_stack((cost, score)), names))
 
 
 def frontier(costs: Floats, scores: Floats) -> list[int]:
@@ -95,24 +111,6 @@ def frontier(costs: Floats, scores: Floats) -> list[int]:
     order = np.lexsort((-scores, costs))
     best = np.maximum.accumulate(scores[order])
     return [int(arm) for arm in order[np.diff(best, prepend=-np.inf) > 1e-12]]
-
-
-def _draw_intervals(
-    grid: PanelGrid, panel: Axes, costs: Floats, scores: Floats, colours: Mapping[int, str]
-) -> None:
-    """Upright for scores from votes, and level for costs that were measured. Others' are pale."""
-    segments, shades, measures = [], [], set()
-    for arm in sorted(range(scores.shape[1]), key=colours.__contains__):
-        (x, left, right), (y, low, high) = costs[:, arm], scores[:, arm]
-        ends = {"score": [(x, low), (x, high)], "cost": [(left, y), (right, y)]}
-        for measure in (measure for measure, (start, end) in ends.items() if start != end):
-            segments.append(ends[measure])
-            shades.append(colours.get(arm, PALE))
-            measures.add(measure)
-    if segments:
-        panel.add_collection(LineCollection(segments, colors=shades, linewidths=0.7, zorder=1))
-        meaning = f"95% interval of {' and '.join(sorted(measures, reverse=True))}"
-        grid.guides[meaning] = Line2D([], [], color=GREY, linewidth=0.7)
 
 
 def _mean_costs(costs: Costs, weights: Floats) -> Floats:
@@ -125,14 +123,14 @@ def _mean_costs(costs: Costs, weights: Floats) -> Floats:
     return np.array([mean, *np.quantile(np.tensordot(draws, shares, (1, 0)), [0.025, 0.975], 0)])
 
 
-def _recommended(data: FigureData, spec: int) -> ArmsAndMix | None:
+def _recommended(data: FigureData, index: int) -> Mix | None:
     """From the recommendation's tables: weighted over any contexts, or in the last phase."""
-    instance, problem = data.design.problems[spec].instance, data.problem(spec)
-    if not (rows := data.rows("recommendation", instance)):
+    spec, problem = data.design.problems[index], data.problem(index)
+    if not (rows := data.rows("recommendation", spec.instance)):
         return None
-    title, situations, by_place = data.title(spec), problem.situations, problem.weights
+    title, situations, by_place = data.title(index), problem.situations, problem.weights
     if situations and situations.in_order:
-        title = f"{display_name(instance)}, phase {display_name(situations.names[-1])}"
+        title = f"{display_name(spec.instance)}, phase {display_name(situations.names[-1])}"
         by_place = np.append(np.zeros(len(situations) - 1), 1)
     named = zip(situations.names if situations else [""], by_place, strict=True)
     weights = {name: weight for name, weight in named if weight}
@@ -142,57 +140,35 @@ def _recommended(data: FigureData, spec: int) -> ArmsAndMix | None:
     columns = np.transpose([*totals.values()])
     binding = [
         problem.costs.resources.index(row["resource"])
-        for row in data.rows("recommended_spend", instance)
+        for row in data.rows("recommended_spend", spec.instance)
         if row["binds"] and row["limit"] == "mean" and row["context"] in ("", *weights)
     ]
     costs = _mean_costs(problem.costs, by_place)
-    return ArmsAndMix(title, problem.arms, columns[:3], costs, columns[3], binding, True)
+    return Mix(title, columns[:3], costs, columns[3], spec.budget_per_call, binding, True)
 
 
-def _optimal(data: FigureData, spec: int) -> ArmsAndMix:
-    """The benchmark's mix. Of the budgets that bind, the dearest in reward is first."""
-    problem, mixture = data.problem(spec), data.optima[spec]["borda"].benchmark
-    assert mixture is not None
-    worth = np.abs(mixture.shadow_prices) * problem.budget
-    binding = [int(r) for r in np.argsort(-worth, kind="stable") if worth[r] > 1e-9 * mixture.value]
+def _optimal(data: FigureData, index: int) -> Mix:
+    """The best answer, or else the benchmark's mix, whose dearest budget in reward is first."""
+    spec, problem = data.design.problems[index], data.problem(index)
+    if data.design.seeks_answer(spec):
+        shares, binding, spec = best_answer(problem), [], replace(spec, budget=[])
+    else:
+        best = data.optima[index]["borda"].benchmark
+        assert best is not None
+        worth = np.abs(best.shadow_prices) * problem.budget
+        binding = [
+            int(r) for r in np.argsort(-worth, kind="stable") if worth[r] > 1e-9 * best.value
+        ]
+        shares, spec = np.mean([best.x, best.y], axis=0), replace(spec, serving_budget=[])
     scores = np.tile(problem.preferences.borda, (3, 1))
     costs = _mean_costs(problem.costs, problem.weights)
-    shares = np.mean([mixture.x, mixture.y], axis=0)
-    if data.design.seeks_answer(data.design.problems[spec]):
-        shares, binding = best_answer(problem), []
-    return ArmsAndMix(data.title(spec), problem.arms, scores, costs, shares, binding, False)
+    return Mix(data.title(index), scores, costs, shares, spec.budget_per_call, binding, False)
 
 
-def _allowances(data: FigureData, problem: int, mix: ArmsAndMix) -> Floats:
-    """By resource: the limit on a call's mean cost that the mix was chosen for."""
-    spec = data.design.problems[problem]
-    if not mix.is_recommended:
-        unused: dict[str, Any] = {
-            "budget" if data.design.seeks_answer(spec) else "serving_budget": []
-        }
-        spec = replace(spec, **unused)
-    return np.broadcast_to(spec.budget_per_call, mix.costs.shape[-1])
-
-
-def _resources(data: FigureData, problem: int, mix: ArmsAndMix) -> list[tuple[int, str]]:
+def _resources(mix: Mix) -> list[tuple[int, str]]:
     """Those that bind, or else the one nearest its limit; each with the end of its label."""
-    budget = _allowances(data, problem, mix)
-    if len(budget) == 1:
+    if mix.costs.shape[-1] == 1:
         return [(0, "")]
     if mix.binding:
         return [(resource, ", which binds") for resource in mix.binding[:MOST_BINDING]]
-    return [(int(np.argmax(mix.shares @ mix.costs[0] / budget)), "; no budget binds")]
-
-
-def _names(mix: ArmsAndMix, edge: list[int], colour: str, all_arms: bool) -> list[PointName]:
-    """The whole mix is named, then the frontier from the top, then others while there is room."""
-    played = [int(arm) for arm in np.argsort(-mix.shares, kind="stable") if mix.shares[arm] > 1e-9]
-    names = []
-    for arm in dict.fromkeys([*played, *edge[::-1][:MOST_NAMED], *range(all_arms * len(mix.arms))]):
-        name = shorten(arm_name(display_name(mix.arms[arm])), 28)
-        if arm in played:
-            name = f"{name}: {percent(mix.shares[arm])}"
-            names.append(PointName(arm, name, colour, may_move=True, needed=True))
-        else:
-            names.append(PointName(arm, name, GUIDE, may_move=arm in edge[-FEW_ARMS:]))
-    return names
+    return [(int(np.argmax(mix.shares @ mix.costs[0] / mix.limits)), "; no budget binds")]

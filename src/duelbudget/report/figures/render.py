@@ -1,6 +1,7 @@
 """From an entry of the gallery to a Matplotlib figure or to its files, in the study's style."""
 
 import re
+import sys
 import warnings
 from collections.abc import Callable, Mapping
 from contextvars import copy_context
@@ -8,44 +9,39 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import matplotlib.style
+import numpy as np
 from matplotlib.figure import Figure
 
 from duelbudget.report.figures.budget_curve import draw_budget_curve
 from duelbudget.report.figures.curves import draw_curves
 from duelbudget.report.figures.data import FigureData
-from duelbudget.report.figures.fonts import fonts_with, pdf_font_type
 from duelbudget.report.figures.gallery import OVER_TIME, Drawing
 from duelbudget.report.figures.heat_maps import draw_matrix, draw_situations
-from duelbudget.report.figures.identification import draw_identification
-from duelbudget.report.figures.layout import NO_ROOM, round_positions
-from duelbudget.report.figures.own import draw_own
+from duelbudget.report.figures.panels import NO_ROOM, PanelGrid
 from duelbudget.report.figures.quality_cost import draw_quality_cost
-from duelbudget.report.figures.rankings import (
-    draw_distribution,
-    draw_final_regret,
-    draw_total_regret,
-)
+from duelbudget.report.figures.rankings import draw_distribution, draw_means
 from duelbudget.report.figures.stray_names import misspelt_labels
 from duelbudget.report.figures.style import STYLE, USUAL_FONT, Style, current_style
-from duelbudget.report.figures.sweeps import draw_standard_sweep, draw_sweep
+from duelbudget.report.figures.sweeps import draw_sweep
 from duelbudget.report.names import MATH
+from duelbudget.study.own_outputs import call_function
+from duelbudget.study.typefaces import fonts_with, is_truetype
 from duelbudget.support.errors import InputError
 from duelbudget.support.files import atomically
 from duelbudget.support.words import capitalised
 
 Made = TypeVar("Made")
-KINDS = dict.fromkeys(OVER_TIME, draw_curves) | {
-    "final_regret": draw_final_regret,
-    "total_regret": draw_total_regret,
+KINDS: dict[str, Callable[[FigureData, Drawing], PanelGrid]] = {
+    **dict.fromkeys(OVER_TIME, draw_curves),
+    **dict.fromkeys(("final_regret", "total_regret", "identification"), draw_means),
     "distribution": draw_distribution,
-    "identification": draw_identification,
     "sweep": draw_sweep,
-    "standard_sweep": draw_standard_sweep,
     "quality_cost": draw_quality_cost,
     "matrix": draw_matrix,
     "situations": draw_situations,
     "budget_curve": draw_budget_curve,
 }
+OWN_WIDTH, OWN_HEIGHT = 5.2, 3.2  # inches, for a figure of the user's that sets no size
 MISSING_GLYPH = re.compile(r"Glyph (\d+) .*missing")
 NO_FONT = (
     "Some names have characters that no installed font has, and are drawn as boxes. Install one "
@@ -91,7 +87,8 @@ def save_figure(figure: Figure, folder: Path, name: str) -> tuple[Path, Path]:
         {"figure.autolayout": False, "figure.constrained_layout.use": False}
     ):
         figure.set_layout_engine(None)  # with "none", saving would still draw everything twice
-    round_positions(figure)
+    for panel in figure.axes:  # the layout's solver can differ in its last digits from run to run
+        panel.set_position(np.round(panel.get_position(original=True).bounds, 7).tolist())
     pdf, png = folder / f"{name}.pdf", folder / f"{name}.png"
     with atomically(pdf) as file:
         figure.savefig(file, format="pdf", metadata={"CreationDate": None})
@@ -130,8 +127,9 @@ def in_style_warning(given: Mapping[str, Any], make: Callable[[], Made], name: s
 
 
 def _attempt(style: Style, fonts: list[str], make: Callable[[], Made]) -> tuple[Made, list[str]]:
-    rc = style.rc()
-    rc |= {"font.family": fonts, "pdf.fonttype": pdf_font_type(fonts, rc["pdf.fonttype"])}
+    rc = style.rc() | {"font.family": fonts}
+    if not all(is_truetype(font) for font in fonts if font != USUAL_FONT):
+        rc["pdf.fonttype"] = 3  # Type 42 cannot embed PostScript's outlines
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         # From the defaults, since a matplotlibrc lying about must not change the files.
@@ -144,10 +142,37 @@ def _attempt(style: Style, fonts: list[str], make: Callable[[], Made]) -> tuple[
 
 def _draw(data: FigureData, drawing: Drawing) -> tuple[Figure, str]:
     """The figure and its caption."""
+    title = drawing.options["title"]
     if drawing.kind != "own":
         grid = KINDS[drawing.kind](data, drawing)
+        grid.title = title or grid.title
         return grid.finish(), capitalised(grid.caption) if drawing.summaries else grid.caption
     try:
-        return draw_own(data, drawing), drawing.options["caption"] or drawing.title
+        return _draw_own(data, drawing), drawing.options["caption"] or title
     except InputError as error:
         raise InputError(f"{data.design.path}, figure {drawing.name!r}: {error}") from None
+
+
+def _draw_own(data: FigureData, drawing: Drawing) -> Figure:
+    entry, style = drawing.options, current_style()
+    width = style.width or OWN_WIDTH
+    size = width, style.height or width * OWN_HEIGHT / OWN_WIDTH
+    given = data.study_data(drawing, style.texts)
+    matplotlib.rcParams.update({"figure.figsize": size, "figure.constrained_layout.use": True})
+    figure = call_function(entry, Path(data.design.path).parent, given)
+    if not isinstance(figure, Figure):
+        found = "nothing" if figure is None else f"a {type(figure).__name__}"
+        raise InputError(f"{entry['function']} must return a Figure, but gave {found}.")
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close(figure)  # or it would keep every figure for ever
+    width, height = figure.get_size_inches()
+    figure.set_size_inches(style.width or width, style.height or height)
+    if entry["title"]:
+        figure.suptitle(entry["title"], parse_math=False)
+    try:
+        figure.draw_without_rendering()
+    except Exception as error:  # such as bad mathematics, which shows only when it is set
+        cause = str(error).strip().splitlines() or [type(error).__name__]
+        message = f"the figure from {entry['function']} cannot be drawn: {cause[-1]}"
+        raise InputError(message) from None
+    return figure

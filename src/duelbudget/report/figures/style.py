@@ -16,6 +16,7 @@ TEXT_SIZES = {  # a style's `font_size` scales them all
     "axes.titlesize": 8.5,
     "figure.titlesize": 9.5,
     "legend.fontsize": 7.5,
+    "legend.title_fontsize": 7.5,
     "xtick.labelsize": 7,
     "ytick.labelsize": 7,
 }
@@ -47,7 +48,8 @@ MATH_FONTS = {
 }
 TRACE_TEXTS = "share of play", "% of budget spent", "even pace"  # which no other figure prints
 BAND_ALPHA = 0.18
-GUIDE = "#444444"
+GUIDE, BLUE, GREY, PALE = "#444444", "#0072B2", "#999999", "#CCCCCC"
+RULE: dict[str, Any] = {"color": GUIDE, "linewidth": 0.7}  # a line that marks a level
 
 
 class Style(StyleSection):

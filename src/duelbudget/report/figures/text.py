@@ -1,12 +1,26 @@
 """Setting, measuring, shortening and wrapping text. Lengths are in points."""
 
+from typing import Any
+
+import numpy as np
+from matplotlib import rcParams
+from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
+from matplotlib.legend import Legend
 from matplotlib.text import Text
 from matplotlib.textpath import TextToPath
 
 from duelbudget.report.names import LETTER, MATH, wrapped
+from duelbudget.support.arrays import Floats
 
 POINTS_PER_INCH = 72
+GAP = 3.0  # between two texts, or a text and the edge
+SMALLEST_TEXT = 4.0
+
+
+def size_of(artist: Axes | Legend | Text) -> Floats:
+    """Rounded, since the layout's solver can differ in its last digits from run to run."""
+    return np.round(artist.get_window_extent().size * POINTS_PER_INCH / artist.figure.dpi, 5)
 
 
 def typeset(words: str) -> str:
@@ -20,6 +34,11 @@ def typeset(words: str) -> str:
 def set_text(text: Text, words: str) -> None:
     """The words are plain text, but for the mathematics of any display name in them."""
     text.set(text=typeset(words), parse_math=MATH in words or "$" not in words)
+
+
+def font_of(setting: Any) -> FontProperties:
+    """In the size of one of Matplotlib's settings, which a style file may give as a word."""
+    return FontProperties(size=rcParams[setting])
 
 
 def width_of(words: str, font: FontProperties) -> float:

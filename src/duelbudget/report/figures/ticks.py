@@ -1,46 +1,20 @@
-"""Ticks and scales of axes of numbers."""
+"""Scales and ticks. Matplotlib chooses ticks without measuring their labels, so some may touch."""
 
+import math
 from collections.abc import Sequence
-from functools import partial
+from itertools import pairwise
+from typing import Literal
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FixedLocator, LogFormatterSciNotation, NullLocator
 
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+from duelbudget.report.figures.text import GAP, POINTS_PER_INCH, SMALLEST_TEXT, size_of
+from duelbudget.support.words import plain
 
-
-def tick_text(value: float, position: int | None = None, plain_below: float = 1e4) -> str:
-    if value == 0 or 1e-3 <= abs(value) < plain_below:
-        return f"{value:.4g}".replace("-", "−")
-    mantissa, exponent = f"{value:.2e}".split("e")
-    power = "10" + str(int(exponent)).translate(_SUPERSCRIPTS)
-    times = f"{float(mantissa):g}×{power}".replace("-", "−")
-    return times.replace("1×", "") if abs(float(mantissa)) == 1 else times
-
-
-def log_scale(axis: Axis, values: Sequence[float]) -> None:
-    """A log axis for these values. One of under two decades also has ticks at 2 and 5."""
-    axis.axes.set(**{f"{_letter(axis)}scale": "log"})
-    narrow = max(values) / min(values) < 50
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if narrow else (1,)))
-    _label_decades(axis, min(values), max(values))
-
-
-def symlog_scale(axis: Axis, linear: float = 1) -> None:
-    """Linear within ±`linear`, and logarithmic beyond."""
-    getattr(axis.axes, f"set_{_letter(axis)}scale")("symlog", linthresh=linear, linscale=0.6)
-    axis.axes.autoscale_view()
-    _label_decades(axis, linear, np.abs(axis.get_data_interval()).max())
-
-
-def _label_decades(axis: Axis, low: float, high: float) -> None:
-    """All in digits, or all in powers of ten. Minor ticks would take long to draw."""
-    if low >= 1 and high < 1e5:
-        axis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:,.10g}".replace("-", "−")))
-    else:
-        axis.set_major_formatter(partial(tick_text, plain_below=100 if high >= 1e4 else 1e4))
-    axis.set_minor_locator(NullLocator())
+DIGITS = 1e-3, 1e5  # the range within which a log axis needs no powers of ten
+NARROW = 150  # the ratio of the ends of a log axis, below which it also has ticks at 2 and 5
 
 
 def wants_log(values: Sequence[float]) -> bool:
@@ -49,36 +23,74 @@ def wants_log(values: Sequence[float]) -> bool:
     return low > 0 and high / low >= 8 and median <= 0.25 * (low + high)
 
 
+def tick_text(value: float, position: int | None = None) -> str:
+    return plain(value, 4).replace("-", "−")
+
+
 def restyle(
-    axes: Sequence[Axis], scale: str | None, limits: Sequence[float | None] | None, shared: bool
+    panel: Axes, name: Literal["x", "y"], scale: str | None, limits: Sequence[float | None] | None
 ) -> None:
-    """Give the x axes, or the y axes, a style's scale and limits."""
-    for axis in axes:
-        if scale and scale != axis.get_scale():
-            axis.axes.set(**{f"{_letter(axis)}scale": scale, f"autoscale{_letter(axis)}_on": True})
-            if scale == "symlog":
-                symlog_scale(axis)
-            axis.axes.autoscale_view()
-    views = [getattr(axis.axes, f"get_{_letter(axis)}lim")() for axis in axes]
-    for axis, view in zip(axes, views, strict=True) if scale or limits or shared else ():
-        low, high = (min(v[0] for v in views), max(v[1] for v in views)) if shared else view
-        ends = _within(limits or (None, None), low, high, axis.get_scale() == "log")
-        axis.axes.set(**{f"{_letter(axis)}lim": ends})
-        if axis.get_scale() == "log":
-            log_scale(axis, ends)
+    """Give an axis a style's scale and limits. One that is logarithmic ignores a limit of 0."""
+    axis = panel.xaxis if name == "x" else panel.yaxis
+    if scale and scale != axis.get_scale():
+        linear = {"linthresh": 1, "linscale": 0.6} if scale == "symlog" else {}
+        getattr(panel, f"set_{name}scale")(scale, **linear)
+        panel.autoscale(axis=name)
+    if limits:
+        least = 0 if axis.get_scale() == "log" else -math.inf
+        bounds = [limit if limit is not None and limit > least else None for limit in limits]
+        panel.set(**{f"{name}bound": bounds})
 
 
-def _letter(axis: Axis) -> str:
-    return "x" if axis is axis.axes.xaxis else "y"
+def label_decades(axis: Axis) -> None:
+    """A log axis is all in digits, or all in powers of ten. Minor ticks are slow to draw."""
+    if axis.get_scale() == "linear":
+        return
+    axis.set_minor_locator(NullLocator())
+    if isinstance(locator := axis.get_major_locator(), FixedLocator):
+        return
+    low, high = np.abs(axis.get_view_interval())
+    if axis.get_scale() == "log" and high < NARROW * low:
+        locator.set_params(subs=(1, 2, 5))
+    if (low >= DIGITS[0] or axis.get_scale() == "symlog") and max(low, high) < DIGITS[1]:
+        axis.set_major_formatter(tick_text)
+    else:
+        axis.set_major_formatter(LogFormatterSciNotation(minor_thresholds=(math.inf, math.inf)))
 
 
-def _within(
-    limits: Sequence[float | None], low: float, high: float, logarithmic: bool
-) -> tuple[float, float]:
-    """The limits that are given, and the view's own for the rest. The axis never turns round."""
-    start, end = (None if logarithmic and (limit or 0) <= 0 else limit for limit in limits)
-    if start is not None:
-        low, high = start, high if high > start else start + (abs(start) or 1)
-    if end is not None:
-        low, high = low if low < end else end - (abs(end) or 1) / 2, end
-    return low, high
+def separate_ticks(axis: Axis, is_named: bool) -> bool:
+    """Slant, thin out or shrink tick labels that touch. Return whether anything changed."""
+    excess, spots = crowding(axis)
+    if excess <= 1:
+        return False
+    labels = axis.get_majorticklabels()
+    size = labels[0].get_fontproperties().get_size_in_points()
+    if is_named and axis is axis.axes.xaxis and labels[0].get_rotation() < 90:
+        angle, side = (90, "center") if labels[0].get_rotation() else (45, "top")
+        for label in labels:
+            label.set(rotation=angle, rotation_mode="anchor", ha="right", va=side)
+    elif not is_named and len(spots) > 2:
+        first = int(np.argmin(np.abs(spots))) % 2  # which keeps 0
+        axis.set_major_locator(FixedLocator(spots[first if len(spots) > 3 else 0 :: 2]))
+    elif size > SMALLEST_TEXT:
+        axis.set_tick_params(labelsize=max(SMALLEST_TEXT, math.floor(4 * size / excess) / 4))
+    else:
+        return False
+    return True
+
+
+def crowding(axis: Axis) -> tuple[float, list[float]]:
+    """The most room that two neighbouring labels need, over what they have; and their ticks."""
+    along, (low, high) = int(axis is axis.axes.yaxis), sorted(axis.get_view_interval())
+    scale, shown = POINTS_PER_INCH / axis.axes.figure.dpi, {}
+    for label in axis.get_majorticklabels():
+        spot, font = label.get_position()[along], label.get_fontproperties()
+        if label.get_text() and low <= spot <= high:
+            if slant := abs(math.sin(math.radians(label.get_rotation() - 90 * along))):
+                need = font.get_size_in_points() * (label.get_text().count("\n") + 1) / slant
+            else:
+                need = size_of(label)[0] + GAP
+            shown[spot] = scale * axis.axes.transData.transform((spot, spot))[along], need
+    pairs = pairwise(sorted(shown.values()))
+    ratios = ((a + b) / 2 / max(end - start, 1e-9) for (start, a), (end, b) in pairs)
+    return max(ratios, default=0), sorted(shown)
