@@ -6,12 +6,17 @@ import numpy as np
 import pytest
 from figure_studies import RUNS_MARGIN, SD, MadeUp, legend_of, text_faults
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from scipy import stats
 from workflows import SHOP
 
 import duelbudget
-from duelbudget.report.figures.ticks import tick_text
+from duelbudget.report.figures.budget_curve import draw_budget_curve
+from duelbudget.report.figures.campaign_history import Moment, draw_history
+from duelbudget.report.figures.gallery import Drawing
+from duelbudget.report.figures.render import in_style
+from duelbudget.report.figures.ticks import log_formatter
 
 LOSSES = [10, 70, 25, 40, 90]  # on each seed's instance
 RANDOM = SHOP | {
@@ -125,6 +130,38 @@ def test_drawing_imports_neither_pandas_nor_scipy():
     assert not {"pandas", "scipy", "numba"} & set(loaded)
 
 
-def test_tick_text():
-    texts = [tick_text(value) for value in (0, -0.5, 1e5, -1e5, 2.1e6, -3e-4)]
-    assert texts == ["0", "−0.5", "10⁵", "−10⁵", "2.1×10⁶", "−3×10⁻⁴"]
+def test_a_log_axis_is_all_in_digits_or_all_in_powers():
+    digits, powers = log_formatter(0.5, 20_000), log_formatter(1000, 1e7)
+    assert [digits(value) for value in (0, -0.5, 20_000)] == ["0", "−0.5", "20,000"]
+    assert [powers(value) for value in (1000, 2.1e6)] == [
+        rf"$\mathdefault{{{text}}}$" for text in ("10^{3}", r"2.1\times10^{6}")
+    ]
+
+
+def test_a_heat_map_tells_close_seeds_apart(tmp_path):
+    preferences = RANDOM["preferences"] | {"seed": [20240, 20241]}
+    instances = {"random": RANDOM | {"preferences": preferences}}
+    panel = MadeUp(tmp_path, instances=instances).figure("sweep_random_borda").axes[0]
+    names = {label.get_text() for label in (*panel.get_xticklabels(), *panel.get_yticklabels())}
+    assert names == {"100", "200", "20240", "20241"}
+
+
+def test_an_arm_has_one_colour_in_a_history_and_in_each_budget_curve():
+    def curve(arms):
+        about = {"title": "t", "resource": "cost", "has_others": True, "binds": True, "score": None}
+        mixes = {"arms": arms, "shares": [[1, 0], [0, 1]], "mix": [0.5, 0.5]}
+        return about | mixes | {"budget": 1.5, "budgets": [1, 2], "scores": [[0.5, 0.6]] * 3}
+
+    def draw():
+        curves = [curve(["bee", "ant"]), curve(["cat", "bee"])]
+        moment = Moment(10, {"cost": 5}, {"dog": 0.9, "ant": 0.5, "bee": 0.2}, False)
+        lines = draw_history([moment], {"cost": 9}, curves).legend
+        found = [(arm, to_hex(line.get_color())) for arm, line in lines.items()]
+        for each in curves:
+            drawing = Drawing("", "", [], {"curve": each, "curves": curves})
+            layers = draw_budget_curve(None, drawing).legend
+            found += [(arm, to_hex(layer.get_facecolor())) for arm, layer in layers.items()]
+        return found
+
+    found, _ = in_style({}, draw, "")
+    assert (len(found), len(set(found)), len({colour for _, colour in found})) == (7, 4, 4)

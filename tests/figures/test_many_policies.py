@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from figure_studies import RUNS_MARGIN, MadeUp, legend_of, text_faults
-from matplotlib.collections import LineCollection
 from workflows import SHOP
 
 import duelbudget
@@ -24,8 +23,7 @@ def under(panel):
 
 
 def grey_ends(panel):
-    (grey,) = (each for each in panel.collections if isinstance(each, LineCollection))
-    return sorted(line[-1, 1] for line in grey.get_segments())
+    return sorted(line.get_ydata()[-1] for line in panel.lines if line.get_color() == "#CCCCCC")
 
 
 @pytest.mark.parametrize(("name", "keys"), [("regret", {}), ("sweep_shop", {"instances": SWEPT})])
@@ -101,7 +99,7 @@ def test_totals_add_up_and_mark_the_best_and_tied(tmp_path):
     assert rows == ["partial", "best", "close", "far"]
     assert (total.get_title(), two.get_title()) == ("Total of 4 instances", "two")
     assert sorted(text.get_text() for text in total.texts) == ["1,200", "40", "42"]
-    whisker = total.collections[1].get_segments()[0][:, 0]
+    whisker = total.collections[0].get_segments()[0][:, 0]
     assert whisker == pytest.approx(40 + np.sqrt(4) * RUNS_MARGIN * np.array([-1, 1]))
     marked = [[rows[round(s.get_y() + 0.5)] for s in panel.patches] for panel in figure.axes]
     assert [sorted(each) for each in marked] == [["best", "close"], ["partial"]]

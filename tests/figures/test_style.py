@@ -87,6 +87,15 @@ def test_a_style_file_is_an_input_and_cannot_change_the_width(tmp_path):
     assert page_size(study.write("spend").files[0])[0] == 288
 
 
+def test_a_style_file_may_give_a_size_as_a_word(tmp_path):
+    (tmp_path / "my.mplstyle").write_text("xtick.labelsize: medium")
+    (panel,) = MadeUp(tmp_path, style={"file": "my.mplstyle"}).figure("final_regret_borda").axes
+    assert {(text.get_text(), text.get_fontsize()) for text in panel.texts} == {
+        ("70", 8),
+        ("80", 8),
+    }
+
+
 def test_an_edit_to_the_style_or_its_file_never_simulates(tmp_path):
     def keys(setting, **style):
         (tmp_path / "s.mplstyle").write_text(setting)

@@ -1,8 +1,9 @@
 """Drawing figures into a results folder. Each is a step of its own, whichever job draws it."""
 
+from collections import ChainMap
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
 from multiprocessing import get_context
@@ -45,24 +46,16 @@ class FigureFiles:
         names = [name for name in drawings if drawings[name].by_default]
         for module in ("duelbudget.report.figures.render", "matplotlib.backends.backend_pdf"):
             import_module(module)  # once, before the fork
-        own = self.plan, self.data, self.runs
-        with ProcessPoolExecutor(processes, get_context("fork"), _start, own) as pool:
-            return dict(zip(names, pool.map(_write, names), strict=True))
+        # Each worker's copy opens the files again, or all would share one position in each.
+        shares = [names[first::processes] for first in range(processes)]
+        with ProcessPoolExecutor(processes, get_context("fork")) as pool:
+            drawn = ChainMap(*pool.map(replace(self)._write_each, shares))
+        return {name: drawn[name] for name in names}
+
+    def _write_each(self, names: list[str]) -> dict[str, list[Path]]:
+        with plain_errors():
+            return {name: self.write(name) for name in names}
 
     @cached_property
     def _figures(self) -> Figures:
         return Figures.from_files(self.plan, *self.data, runs=self.runs)
-
-
-_in_worker: FigureFiles
-
-
-def _start(plan: Plan, data: Sequence[Path], runs: Sequence[Path]) -> None:
-    """A worker opens the files again, or all would share one position in each."""
-    global _in_worker
-    _in_worker = FigureFiles(plan, data, runs)
-
-
-def _write(name: str) -> list[Path]:
-    with plain_errors():
-        return _in_worker.write(name)

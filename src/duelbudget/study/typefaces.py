@@ -51,9 +51,10 @@ def fonts_with(characters: Collection[int]) -> list[str]:
     # Of those that have as many, take one that a PDF embeds well, and that is like the usual font.
     useful = sorted(filter(held.get, held), key=lambda n: (not is_truetype(n), "Sans" not in n, n))
     chosen, missing = [], set(characters)
-    while useful and held[best := max(useful, key=lambda n: len(held[n] & missing))] & missing:
-        chosen.append(best)
-        missing -= held[best]
+    for name in sorted(useful, key=lambda name: -len(held[name])):
+        if held[name] & missing:
+            chosen.append(name)
+            missing -= held[name]
     return chosen
 
 
@@ -61,6 +62,7 @@ def fonts_with(characters: Collection[int]) -> list[str]:
 def is_truetype(family: str) -> bool:
     from fontTools.ttLib import TTFont  # type: ignore[import-untyped]
 
-    installed_fonts()
-    with TTFont(fontManager.findfont(FontProperties([family])), fontNumber=0, lazy=True) as font:
+    installed_fonts()  # which tells Matplotlib of any that are new
+    file = fontManager.findfont(FontProperties(family=[family]), fallback_to_default=False)
+    with TTFont(file, fontNumber=0, lazy=True) as font:
         return "glyf" in font

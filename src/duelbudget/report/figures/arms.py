@@ -13,8 +13,8 @@ from duelbudget.support.words import arm_name, counted
 
 # Paul Tol's colour-blind safe muted palette, which keeps neighbours apart, then others of his.
 COLOURS = (
-    *("#332288", "#88CCEE", "#CC6677", "#117733", "#DDCC77", "#882255", "#44AA99", "#999933"),
-    *("#AA4499", "#EE7733", "#0077BB", "#EE3377", "#661100", "#6699CC", "#000000"),
+    *("#88CCEE", "#CC6677", "#DDCC77", "#332288", "#44AA99", "#882255", "#999933", "#AA4499"),
+    *("#117733", "#EE7733", "#0077BB", "#EE3377", "#661100", "#6699CC", "#000000"),
 )
 MOST_COLOURED = 9  # in one panel
 

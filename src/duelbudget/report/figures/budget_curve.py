@@ -24,7 +24,7 @@ def draw_budget_curve(data: FigureData, drawing: Drawing) -> PanelGrid:
     )
     if curve["has_others"]:
         caption += " The other budgets stay as they are."
-    grid = PanelGrid(2, caption, 4.4, 1.15, columns=1)
+    grid = PanelGrid(2, caption, 4.4, 1.25, columns=1)
     above, below = grid.panels
     budgets, has_limit = curve["budgets"], np.isfinite(curve["budget"])
     budget = curve["budget"] if has_limit else budgets[-1]

@@ -48,16 +48,13 @@ def gallery(
     """Every figure by a file name of its own, whether or not it is drawn by default."""
     sweeps = (figure for figure in design.figures.values() if figure["kind"] in OVER_GRIDS)
     covered = {(s.instance, s.policy) for figure in sweeps for s in selected(summaries, figure)}
-    of_regret = (
-        *_over_time(design, [summary for summary in summaries if not summary.point]),
-        *_sweeps(design, [s for s in summaries if (s.instance, s.policy) not in covered]),
-    )
     defaults = {"style": design.style, "objective": design.objectives[0], "title": ""}
     drawings: dict[str, Drawing] = {}
     for drawing in (
         *_requested(design, summaries),
         *_of_answers(design, [summary for summary in summaries if summary.outcomes]),
-        *(replace(each, by_default=each.by_default and _seeks_reward(each)) for each in of_regret),
+        *_over_time(design, [summary for summary in summaries if not summary.point]),
+        *_sweeps(design, [s for s in summaries if (s.instance, s.policy) not in covered]),
         *_of_instances(design, curves),
     ):
         name = safe_name(drawing.name)
@@ -105,8 +102,15 @@ def _requested(design: Design, summaries: Sequence[Summary]) -> Iterator[Drawing
                 yield Drawing(name + suffix, kind, page, figure | {"label": name})
 
 
-def _is_kept(design: Design, start: str, subject: str = "") -> bool:
-    """Whether `standard_figures` keeps those of this name, for this objective or instance."""
+def _is_kept(
+    design: Design, start: str, subject: str = "", of_regret: Sequence[Summary] = ()
+) -> bool:
+    """Whether `standard_figures` keeps those of this name, for this objective or instance.
+
+    None is drawn `of_regret` where every policy seeks an answer instead.
+    """
+    if of_regret and all(summary.outcomes for summary in of_regret):
+        return False
     kept = design.study.get("standard_figures", True)
     return kept if isinstance(kept, bool) else start in kept or f"{start}_{subject}" in kept
 
@@ -120,19 +124,15 @@ def _of_answers(design: Design, summaries: Sequence[Summary]) -> Iterator[Drawin
             yield Drawing(measure + suffix, "identification", page, {"y": measure}, kept)
 
 
-def _seeks_reward(drawing: Drawing) -> bool:
-    return not all(summary.outcomes for summary in drawing.summaries)
-
-
 def _over_time(design: Design, plain: Sequence[Summary]) -> Iterator[Drawing]:
     for objective in design.objectives:
         short, options = short_name(objective), {"objective": objective}
         for suffix, page in _pages_of(summary for summary in plain if objective in summary.scores):
             for kind in BY_OBJECTIVE:
-                kept = _is_kept(design, kind, short)
+                kept = _is_kept(design, kind, short, page)
                 yield Drawing(f"{kind}_{short}{suffix}", kind, page, options, kept)
     for suffix, page in _pages_of(s for s in plain if design.problems[s.problem].has_budget):
-        yield Drawing(f"spend{suffix}", "spend", page, {}, _is_kept(design, "spend"))
+        yield Drawing(f"spend{suffix}", "spend", page, {}, _is_kept(design, "spend", "", page))
 
 
 def _sweeps(design: Design, summaries: Sequence[Summary]) -> Iterator[Drawing]:
@@ -142,14 +142,14 @@ def _sweeps(design: Design, summaries: Sequence[Summary]) -> Iterator[Drawing]:
             # Draws have no order, so a line through them would mean nothing.
             are_draws = all(list(summary.point) == [DRAW] for summary in scored)
             start, kind = ("draws", "distribution") if are_draws else ("sweep", "sweep")
-            options, kept = {"objective": objective}, _is_kept(design, start, instance)
             fixed = [summary for summary in scored if not summary.point]
             swept = (summary for summary in scored if summary.point)
             # Policies that are not swept themselves share a figure; each swept one has its own.
             figures = grouped(swept, lambda summary: summary.policy if summary.policy_point else "")
             for policy, points in figures.items():
                 name = "_".join(filter(None, (start, instance, policy, short_name(objective))))
-                yield Drawing(name, kind, [*points, *fixed], options, kept)
+                kept = _is_kept(design, start, instance, points + fixed)
+                yield Drawing(name, kind, points + fixed, {"objective": objective}, kept)
 
 
 def _quality_cost(design: Design, name: str, figure: Options, kept: bool) -> Iterator[Drawing]:

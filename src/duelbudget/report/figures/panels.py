@@ -35,13 +35,14 @@ from duelbudget.report.figures.text import (
 from duelbudget.report.figures.ticks import crowding, label_decades, restyle, separate_ticks
 
 WIDTHS = {1: 5.2, 2: 3.7, 3: 2.7}  # of a column, in inches, by their number
-ASPECT = 0.53  # a panel's height, over its column's width
+ASPECT = 0.55  # a panel's height, over its column's width
 MARGINS = 0.65  # inches, that a panel's title, ticks and label usually add to its height
 NARROWEST = 0.65  # of its usual width, that a column is squeezed to before one is dropped
 NAMES_SHARE = 0.45  # of the width, that names on the y axes may take
 SMALLEST_PANEL = 6.0  # points
 MOST_PASSES, TITLE_LINES, LEGEND_LETTERS, LEGEND_COLUMNS = 12, 3, 120, 12
-UNDER_ITS_PANEL: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0)}
+UNDER_THE_PANEL = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 4}
+UNDER_THE_FIGURE = {"loc": "outside lower center"}
 NO_ROOM = (
     "its text does not fit its size. Give it more `width` or `height`, a smaller `font_size`, or "
     "other `columns`, under `style`."
@@ -113,7 +114,7 @@ class PanelGrid:
             set_text(tick.label2, name)
 
     def finish(self) -> Figure:
-        """Add the title and the legends, and lay the figure out. It grows to hold them if it may."""
+        """Add the title and legends, and lay the figure out. It grows to hold them if it may."""
         style, figure = self.style, self.figure
         self._scale_axes()
         width = style.width or round(figure.get_figwidth(), 2)
@@ -170,9 +171,7 @@ class PanelGrid:
         shown = {key: key if key in renamed else display_name(key) for key in keys}
         if handles := [entries[key] for key in keys if shown[key]]:
             labels, columns = _legend_columns([*filter(None, shown.values())], room)
-            place: dict[str, Any] = {"loc": "outside lower center"}
-            if isinstance(above, Axes):
-                place = UNDER_ITS_PANEL | {"borderaxespad": 4}  # in font sizes, for the x label
+            place: Any = UNDER_THE_PANEL if isinstance(above, Axes) else UNDER_THE_FIGURE
             legend = above.legend(handles, [""] * len(labels), ncols=columns, **place)
             for text, label in zip(legend.get_texts(), labels, strict=True):
                 set_text(text, label)
@@ -221,7 +220,7 @@ def _columns(panels: int, width: float | None) -> int:
 
 
 def _legend_columns(labels: Sequence[str], room: float) -> tuple[list[str], int]:
-    """The labels, wrapped, and the style's number of columns or the fewest for the lowest legend."""
+    """The wrapped labels, and the style's columns or else the fewest for the lowest legend."""
     font, wanted = font_of("legend.fontsize"), current_style().legend_columns
     em, gap = font.get_size_in_points(), rcParams["legend.columnspacing"]
     handle = em * (rcParams["legend.handlelength"] + rcParams["legend.handletextpad"] + gap)

@@ -1,6 +1,6 @@
 """A row for each policy: a measure on each instance, its sum, or its spread over grid points."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 
 import numpy as np
@@ -111,6 +111,7 @@ def _log_axis(panel: Axes, least: float, most: float) -> None:
     linear = 10 ** np.floor(np.log10(max(least, most / 1000) or 1))
     panel.update_datalim([(linear, 0), (3 * linear, 0)])  # for two ticks at least
     panel.set_xscale("symlog", linthresh=linear, linscale=0.6)
+    panel.autoscale(axis="x")
     if most < 300 * linear:
         panel.xaxis.set_major_locator(SymmetricalLogLocator(None, (1, 3), linear, 10))
 
@@ -144,6 +145,7 @@ def draw_distribution(data: FigureData, drawing: Drawing) -> PanelGrid:
             panel.vlines(np.nanmedian(lost), row - 0.42, row + 0.42, color="black", linewidth=1.2)
         panel.axvline(0, **RULE)
         panel.set_xscale("symlog", linthresh=1, linscale=0.6)
+        panel.autoscale(axis="x")
     grid.guides["one grid point"] = Line2D([], [], color=GUIDE, marker="o", linestyle="")
     grid.guides["median"] = Line2D([], [], color="black", marker="|", markersize=9, linestyle="")
     return grid

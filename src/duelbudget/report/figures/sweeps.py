@@ -22,10 +22,11 @@ from duelbudget.report.figures.lines import Line, PolicyPanel, policy_panels
 from duelbudget.report.figures.panels import PanelGrid
 from duelbudget.report.figures.style import GREY, GUIDE, current_style, display_name
 from duelbudget.report.figures.text import shorten
-from duelbudget.report.figures.ticks import tick_text, wants_log
+from duelbudget.report.figures.ticks import log_formatter, tick_text, wants_log
+from duelbudget.report.names import marked
 from duelbudget.study.design import value_text
-from duelbudget.study.figures import SweepFigure
 from duelbudget.study.measures import measure_label
+from duelbudget.support.words import joined
 
 AXES = {
     "horizon": "horizon T",
@@ -36,6 +37,7 @@ AXES = {
     "arms": "arms K",
     "costs.resources": "resources d",
 }
+STANDARD: dict[str, Any] = {"y": "regret", "x_unit": 1, "x_label": None, "lines": None}
 MOST_MARKERS, MOST_TICKS = 30, 9
 STRIPE = "#F6E3E7"
 Spots = Mapping[str, float]  # where each value of a swept key lies on its axis, by its text
@@ -43,11 +45,11 @@ Spots = Mapping[str, float]  # where each value of a swept key lies on its axis,
 
 def draw_sweep(data: FigureData, drawing: Drawing) -> PanelGrid:
     """A panel for each instance. A standard figure has no `x`, and so a panel for each key."""
-    figure = vars(SweepFigure.model_construct(x=None)) | dict(drawing.options)
-    keys = [figure["x"]] if figure["x"] else [*drawing.summaries[0].point]
+    figure = STANDARD | dict(drawing.options)
+    keys = [figure["x"]] if "x" in figure else [*drawing.summaries[0].point]
     x_labels = {key: figure["x_label"] or _axis_name(key) for key in keys}
     y_label = measure_label(data.design, figure["y"], drawing.objective)
-    caption = f"The {y_label} against {' and '.join(x_labels.values())}"
+    caption = f"The {y_label} against {joined([*x_labels.values()])}"
     if len(keys) == 2:
         return _draw_heat_maps(drawing, x_labels, caption, y_label)
     if others := {key for s in drawing.summaries for key in s.point} - {*keys, figure["lines"]}:
@@ -70,9 +72,9 @@ def _axis_name(key: str) -> str:
 
 
 def _value_name(value: Any) -> str:
-    if type(value) in (int, float):
-        return tick_text(value)
-    return shorten(display_name(value_text(value)), 24)
+    return (
+        tick_text(value) if type(value) is float else shorten(display_name(value_text(value)), 24)
+    )
 
 
 def _draw_heat_maps(
@@ -88,10 +90,8 @@ def _draw_heat_maps(
         grid.title = f"Not shown, with more regret: {listed(left_out)}"
     sides = [distinct([summary.point[key] for summary in swept]) for key in axes]
     columns, rows = ({value_text(value): at for at, value in enumerate(side)} for side in sides)
-    regrets, (x_label, y_label) = (
-        np.full((len(policies), len(rows), len(columns)), np.nan),
-        axes.values(),
-    )
+    regrets = np.full((len(policies), len(rows), len(columns)), np.nan)
+    x_label, y_label = axes.values()
     for panel, cells, own in zip(grid.panels, regrets, policies, strict=True):
         for summary in own:
             across, up = (value_text(summary.point[key]) for key in axes)
@@ -121,7 +121,7 @@ def _draw_panel(data: FigureData, view: PolicyPanel, own: list[Summary], figure:
         swept = (summary for summary in own if x in summary.instance_point)
         _mark_benchmarks(view, grouped(swept, lambda s: spots[value_text(s.point[x])]), figure)
 
-    is_power_law = is_numeric and min(across) > 0 and bool(figure["fit"] or figure["guide"])
+    is_power_law = is_numeric and min(across) > 0 and bool(figure.get("fit") or figure.get("guide"))
     if is_power_law or wants_log(across):
         panel.set_xscale("log")
     are_whole = all(type(value) is int and value < 1000 for value in values)
@@ -202,9 +202,11 @@ def _draw_fit(view: PolicyPanel, fit: Mapping[str, Any], drawing: Drawing) -> No
     across, up = ends / drawing.options["x_unit"], math.exp(fit["intercept"]) * ends ** fit["slope"]
     dash = DASHES[1 + sum("fit, " in guide for guide in guides) % (len(DASHES) - 1)]
     (drawn,) = view.axes.plot(across, up, color="black", linewidth=0.9, linestyle=dash)
-    varying = (
-        k for k in ("instance", "policy") if len({vars(s)[k] for s in drawing.summaries}) > 1
-    )
-    whose = "".join(f"{display_name(fit[key])}, " for key in varying)
+    whose = ""
+    if len(drawing.by_instance()) > 1:
+        whose += f"{display_name(fit['instance'])}, "
+    if len({summary.policy for summary in drawing.summaries}) > 1:
+        whose += f"{display_name(fit['policy'])}, "
     slope = f"{fit['slope']:z.2f} ({fit['slope_low']:z.2f} to {fit['slope_high']:z.2f})"
-    guides[f"{whose}fit, {' to '.join(map(tick_text, ends))}: slope {slope}"] = drawn
+    span = marked(" to ".join(map(log_formatter(*ends), ends)))
+    guides[f"{whose}fit, {span}: slope {slope}"] = drawn

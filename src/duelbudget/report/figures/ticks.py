@@ -8,12 +8,11 @@ from typing import Literal
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import FixedLocator, LogFormatterSciNotation, NullLocator
+from matplotlib.ticker import FixedLocator, Formatter, FuncFormatter, LogFormatterSciNotation
 
 from duelbudget.report.figures.text import GAP, POINTS_PER_INCH, SMALLEST_TEXT, size_of
 from duelbudget.support.words import plain
 
-DIGITS = 1e-3, 1e5  # the range within which a log axis needs no powers of ten
 NARROW = 150  # the ratio of the ends of a log axis, below which it also has ticks at 2 and 5
 
 
@@ -43,19 +42,25 @@ def restyle(
 
 
 def label_decades(axis: Axis) -> None:
-    """A log axis is all in digits, or all in powers of ten. Minor ticks are slow to draw."""
-    if axis.get_scale() == "linear":
+    """Those of a log axis, unless its ticks are fixed. Minor ticks would be slow to draw."""
+    if axis.get_scale() not in ("log", "symlog"):
         return
-    axis.set_minor_locator(NullLocator())
+    axis.minorticks_off()
     if isinstance(locator := axis.get_major_locator(), FixedLocator):
         return
-    low, high = np.abs(axis.get_view_interval())
-    if axis.get_scale() == "log" and high < NARROW * low:
+    low, high = axis.get_view_interval()
+    if axis.get_scale() == "symlog":
+        low, high = 1, max(-low, high)
+    elif high < NARROW * low:
         locator.set_params(subs=(1, 2, 5))
-    if (low >= DIGITS[0] or axis.get_scale() == "symlog") and max(low, high) < DIGITS[1]:
-        axis.set_major_formatter(tick_text)
-    else:
-        axis.set_major_formatter(LogFormatterSciNotation(minor_thresholds=(math.inf, math.inf)))
+    axis.set_major_formatter(log_formatter(low, high))
+
+
+def log_formatter(low: float, high: float) -> Formatter:
+    """For numbers in this range: all in digits, or all in powers of ten."""
+    if low >= 1e-3 and high < 1e5:
+        return FuncFormatter(tick_text)
+    return LogFormatterSciNotation(minor_thresholds=(math.inf, math.inf))
 
 
 def separate_ticks(axis: Axis, is_named: bool) -> bool:

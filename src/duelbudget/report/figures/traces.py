@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -12,8 +11,14 @@ from matplotlib.figure import Figure
 from duelbudget.report.figures.arms import MOST_COLOURED, colours_of, stack_arms
 from duelbudget.report.figures.panels import PanelGrid
 from duelbudget.report.figures.render import in_style_warning, save_figure
-from duelbudget.report.figures.style import PALE, RULE, TRACE_TEXTS, current_style, display_name
-from duelbudget.report.figures.text import set_text, shorten
+from duelbudget.report.figures.style import (
+    GUIDE,
+    PALE,
+    RULE,
+    TRACE_TEXTS,
+    current_style,
+    display_name,
+)
 from duelbudget.report.tables.traces import entry_names
 from duelbudget.study.replays import Replay
 from duelbudget.support.arrays import Floats, Ints
@@ -22,8 +27,6 @@ SHARE, SPENT, PACE = TRACE_TEXTS
 STRETCHES = 100
 MOST_POINTS = 2_000
 MOST_PANELS = 8  # of logged values
-BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "handlelength": 1.5}
-BESIDE |= {"borderaxespad": 0, "labelspacing": 0.2}
 
 
 def trace_figure(replay: Replay) -> Figure:
@@ -36,41 +39,35 @@ def write_trace_figure(replay: Replay, folder: Path, name: str) -> tuple[Path, P
 
 
 def _draw(replay: Replay) -> Figure:
-    trace, problem = replay.trace, replay.problem
+    trace, problem, style = replay.trace, replay.problem, current_style()
+    style.height, style.legend = None, True  # the study's own are meant for its other figures
     logged = list(trace.logged.items())[:MOST_PANELS]
-    current_style().height = None  # which suits the study's figures, and not so many panels
-    grid = PanelGrid(1 + (not problem.costs.free) + len(logged), "", 6.5, 1.3, columns=1)
+    labels = [SHARE, *([] if problem.costs.free else [SPENT]), *(str(name) for name, _ in logged)]
+    grid = PanelGrid(len(labels), "", 6.5, 1.2, columns=1)
     grid.title = replay.title_with(display_name)
     if left_out := len(trace.logged) - len(logged):
         grid.title += f" ({left_out} more logged values are not drawn)"
-    panels = iter(grid.panels)
-
-    def next_panel(label: str) -> Axes:
-        panel = next(panels)
-        grid.label(panel, "", "round" if panel is grid.panels[-1] else "", label)
-        panel.set_xlim(0, min(replay.until_round, problem.horizon))
-        return panel
 
     edges, shares = shares_of_play(trace.x, trace.y, len(problem.arms))
     most_played = sorted(np.argsort(-shares.sum(axis=1), kind="stable")[:MOST_COLOURED])
     colours = colours_of(problem.arms[arm] for arm in most_played)
-    steps = dict(zip(problem.arms, shares[:, [0, *range(len(edges) - 1)]], strict=True))
-    panel = next_panel(SHARE)
-    layers = stack_arms(panel, edges, steps, colours, step="pre")
-    _legend(panel, dict(reversed(layers.items())))  # from the top
+    steps = dict(zip(problem.arms, np.column_stack([shares, shares[:, -1]]), strict=True))
+    panel, *others = grid.panels
+    grid.panel_legends[panel] = stack_arms(panel, edges, steps, colours, step="post")
     if not problem.costs.free:
+        panel = others.pop(0)
         spent = 100 * (trace.costs.sum(axis=1) + problem.fee).cumsum(axis=0) / problem.budget
-        panel, resources = next_panel(SPENT), problem.costs.resources
         (pace,) = panel.plot([0, problem.horizon], [0, 100], linestyle=":", **RULE)
-        lines = _lines(panel, spent, resources, colours_of(resources[:MOST_COLOURED]))
-        _legend(panel, lines | {display_name(PACE): pace})
+        grid.panel_legends[panel] = _lines(panel, spent, problem.costs.resources) | {PACE: pace}
         panel.set_ylim(0, None)
-    for name, values in logged:
-        panel, names = next_panel(str(name)), entry_names(problem, values.shape[1])
-        if names is problem.arms:  # in the colours of the first panel, whose legend serves
-            _lines(panel, values, names, colours)
-        else:
-            _legend(panel, _lines(panel, values, names, colours_of(names[:MOST_COLOURED])))
+    for panel, (_, values) in zip(others, logged, strict=True):
+        names = entry_names(problem, values.shape[1])
+        lines = _lines(panel, values, names, colours if names is problem.arms else None)
+        if names is not problem.arms and len(names) > 1:  # the first panel's legend has the arms
+            grid.panel_legends[panel] = lines
+    for panel, label in zip(grid.panels, labels, strict=True):
+        grid.label(panel, "", "round", label)
+        panel.set_xlim(0, min(replay.until_round, problem.horizon))
     grid.figure.align_ylabels()
     return grid.finish()
 
@@ -87,20 +84,12 @@ def shares_of_play(x: Ints, y: Ints, arms: int) -> tuple[Ints, Floats]:
 
 
 def _lines(
-    panel: Axes, values: Floats, names: Sequence[str], colours: Mapping[str, str]
+    panel: Axes, values: Floats, names: Sequence[str], colours: Mapping[str, str] | None = None
 ) -> dict[str, Artist]:
-    """A line for each column. Return those that have a colour, by name."""
+    """A line for each column. Return those in colour, which by default are the first, by name."""
+    colours = colours or (colours_of(names[:MOST_COLOURED]) if names[1:] else {names[0]: GUIDE})
     rows = np.linspace(0, len(values) - 1, min(len(values), MOST_POINTS)).astype(int)
     lines = dict(zip(names, panel.plot(rows + 1, values[rows], linewidth=1), strict=True))
     for name, line in lines.items():
         line.set(color=colours.get(name, PALE), zorder=2 + (name in colours))
-    return {display_name(name): lines[name] for name in colours}
-
-
-def _legend(panel: Axes, entries: Mapping[str, Artist]) -> None:
-    if len(entries) < 2:
-        return
-    legend = panel.legend(entries.values(), [""] * len(entries), **BESIDE)
-    letters = min(28, int(45 * panel.figure.bbox.width / panel.figure.dpi / current_style().size))
-    for text, name in zip(legend.get_texts(), entries, strict=True):
-        set_text(text, shorten(name, max(6, letters)))
+    return {name: lines[name] for name in colours}
