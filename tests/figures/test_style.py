@@ -63,6 +63,15 @@ def test_panels_follow_columns_and_share_y(tmp_path):
     assert upper.get_ylim()[1] > 900
 
 
+def test_shared_axes_take_the_scale_and_the_limits(tmp_path):
+    instances = {"a": SHOP, "b": SHOP | {"horizon": 90_000}}
+    style = {"share_y": True, "y_scale": "log", "y_limits": [10, None]}
+    for panel in MadeUp(tmp_path, instances=instances, style=style).figure("reward_borda").axes:
+        low, middle, high = panel.transData.transform([(1, 10), (1, 100), (1, 1000)])[:, 1]
+        assert (low, middle) == pytest.approx((panel.bbox.y0, (low + high) / 2))
+        assert panel.get_ylim()[1] > 90_000
+
+
 def test_only_display_names_are_mathematics(tmp_path):
     policies = {"$5 or $6": UNIFORM, r"$\bad{$": {"algorithm": "dexp3", "eta": [0.1, 0.2]}}
     keys = {"sweep_checkpoints": 5, "figures": {"f": {"kind": "regret"}}}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
-from duelbudget.report.figures.text import font_of, set_text, size_of, wrap
+from duelbudget.report.figures.text import font_of, set_text, size_of, width_of, wrap
 from duelbudget.support.arrays import Floats
 
 CLEARANCE, INSET = 4.0, 2.0  # from the point, and from the panel's sides
@@ -30,9 +30,7 @@ def name_points(panel: Axes, points: Floats, names: Sequence[PointName]) -> None
     taken = [Bbox.from_bounds(x - 1.5, y - 1.5, 3, 3) for x, y in named]
     for name, (x, y) in zip(names, named, strict=True):
         words = wrap(name.words, font, size[0] - 2 * INSET)
-        set_text(probe := panel.text(0, 0, "", fontproperties=font), words)
-        box = size_of(probe)
-        probe.remove()
+        box = width_of(words, font), font.get_size_in_points() * (1 + 1.2 * words.count("\n"))
         places = list(_places(x, y, box, size, MOST_STEPS if name.may_move else 1))
         costs = [
             (place.padded(0.5).count_overlaps(taken), _penalty(place, x, y, named, dots))
@@ -70,7 +68,7 @@ def _gap(place: Bbox, x: float, y: float) -> float:
     return round(max(place.x0 - x, x - place.x1, place.y0 - y, y - place.y1, 0), 3)
 
 
-def _places(x: float, y: float, box: Floats, size: Floats, steps: int) -> Iterator[Bbox]:
+def _places(x: float, y: float, box: Sequence[float], size: Floats, steps: int) -> Iterator[Bbox]:
     """Where a name could go inside the panel, the nearest first."""
     width, height = box
     right, left = x + CLEARANCE, x - CLEARANCE - width

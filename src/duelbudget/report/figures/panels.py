@@ -116,7 +116,11 @@ class PanelGrid:
     def finish(self) -> Figure:
         """Add the title and legends, and lay the figure out. It grows to hold them if it may."""
         style, figure = self.style, self.figure
-        self._scale_axes()
+        if self.plots_results:
+            restyle([panel for panel in self.panels if panel.xaxis not in self._named], "x")
+            restyle([panel for panel in self.panels if panel.yaxis not in self._named], "y")
+        for axis in self._axes:
+            label_decades(axis)
         width = style.width or round(figure.get_figwidth(), 2)
         room = width * POINTS_PER_INCH - 2 * GAP
         added: list[Legend | Text] = [*self._add_legends(room)] if style.legend else []
@@ -138,19 +142,6 @@ class PanelGrid:
     @property
     def _axes(self) -> list[Axis]:
         return [axis for panel in self.figure.axes for axis in (panel.xaxis, panel.yaxis)]
-
-    def _scale_axes(self) -> None:
-        style = self.style
-        for panel in self.panels if self.plots_results else ():
-            if panel.xaxis not in self._named:
-                restyle(panel, "x", style.x_scale, style.x_limits)
-            if panel.yaxis not in self._named:
-                if style.share_y and panel is not self.panels[0]:
-                    panel.sharey(self.panels[0])
-                    panel.autoscale(axis="y")
-                restyle(panel, "y", style.y_scale, style.y_limits)
-        for axis in self._axes:
-            label_decades(axis)
 
     def _add_legends(self, room: float) -> Iterator[Legend]:
         for panel, entries in self.panel_legends.items():

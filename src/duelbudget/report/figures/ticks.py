@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FixedLocator, Formatter, FuncFormatter, LogFormatterSciNotation
 
+from duelbudget.report.figures.style import current_style
 from duelbudget.report.figures.text import GAP, POINTS_PER_INCH, SMALLEST_TEXT, size_of
 from duelbudget.support.words import plain
 
@@ -26,19 +27,24 @@ def tick_text(value: float, position: int | None = None) -> str:
     return plain(value, 4).replace("-", "−")
 
 
-def restyle(
-    panel: Axes, name: Literal["x", "y"], scale: str | None, limits: Sequence[float | None] | None
-) -> None:
-    """Give an axis a style's scale and limits. One that is logarithmic ignores a limit of 0."""
-    axis = panel.xaxis if name == "x" else panel.yaxis
-    if scale and scale != axis.get_scale():
-        linear = {"linthresh": 1, "linscale": 0.6} if scale == "symlog" else {}
-        getattr(panel, f"set_{name}scale")(scale, **linear)
-        panel.autoscale(axis=name)
-    if limits:
+def restyle(panels: Sequence[Axes], name: Literal["x", "y"]) -> None:
+    """Give the x axes, or the y axes, the style's scale and limits."""
+    style = current_style()
+    scale, limits = getattr(style, f"{name}_scale"), getattr(style, f"{name}_limits") or []
+    axes = [panel.xaxis if name == "x" else panel.yaxis for panel in panels]
+    for axis in axes:
+        if scale and scale != axis.get_scale():
+            linear = {"linthresh": 1, "linscale": 0.6} if scale == "symlog" else {}
+            getattr(axis.axes, f"set_{name}scale")(scale, **linear)
+            axis.axes.autoscale(axis=name)
+    if style.share_y and name == "y":
+        views = [panel.get_ylim() for panel in panels]
+        for panel in panels:
+            panel.set_ylim(np.min(views), np.max(views))
+    for axis in axes if limits else ():
         least = 0 if axis.get_scale() == "log" else -math.inf
         bounds = [limit if limit is not None and limit > least else None for limit in limits]
-        panel.set(**{f"{name}bound": bounds})
+        axis.axes.set(**{f"{name}bound": bounds})
 
 
 def label_decades(axis: Axis) -> None:
@@ -58,7 +64,7 @@ def label_decades(axis: Axis) -> None:
 
 def log_formatter(low: float, high: float) -> Formatter:
     """For numbers in this range: all in digits, or all in powers of ten."""
-    if low >= 1e-3 and high < 1e5:
+    if low >= 1e-4 and high < 1e5:
         return FuncFormatter(tick_text)
     return LogFormatterSciNotation(minor_thresholds=(math.inf, math.inf))
 

@@ -16,7 +16,6 @@ from duelbudget.report.figures.style import (
     PALE,
     RULE,
     TRACE_TEXTS,
-    current_style,
     display_name,
 )
 from duelbudget.report.tables.traces import entry_names
@@ -27,20 +26,21 @@ SHARE, SPENT, PACE = TRACE_TEXTS
 STRETCHES = 100
 MOST_POINTS = 2_000
 MOST_PANELS = 8  # of logged values
+IGNORED = {"height": None, "legend": True, "legend_columns": None}  # keys meant for other figures
 
 
 def trace_figure(replay: Replay) -> Figure:
     """It takes the study's fonts, width, style file and display names."""
-    return in_style_warning(replay.style, lambda: _draw(replay), "trace")
+    return in_style_warning({**replay.style, **IGNORED}, lambda: _draw(replay), "trace")
 
 
 def write_trace_figure(replay: Replay, folder: Path, name: str) -> tuple[Path, Path]:
-    return in_style_warning(replay.style, lambda: save_figure(_draw(replay), folder, name), name)
+    style = {**replay.style, **IGNORED}
+    return in_style_warning(style, lambda: save_figure(_draw(replay), folder, name), name)
 
 
 def _draw(replay: Replay) -> Figure:
-    trace, problem, style = replay.trace, replay.problem, current_style()
-    style.height, style.legend = None, True  # the study's own are meant for its other figures
+    trace, problem = replay.trace, replay.problem
     logged = list(trace.logged.items())[:MOST_PANELS]
     labels = [SHARE, *([] if problem.costs.free else [SPENT]), *(str(name) for name, _ in logged)]
     grid = PanelGrid(len(labels), "", 6.5, 1.2, columns=1)
