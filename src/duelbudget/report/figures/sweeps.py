@@ -101,6 +101,7 @@ def _draw_heat_maps(
             grid.name_ticks(axis, shown, [_value_name(side[index]) for index in shown])
         title = f"{policy_label(own[0])} on {display_name(own[0].instance)}"
         grid.label(panel, title, x_label, y_label)
+    regrets = regrets.round(10)  # or equal ones would differ in colour by their last digits
     scale = Normalize(np.nanmin(regrets), np.nanmax(regrets))
     draw_heat(grid, regrets, label, cmap="viridis", norm=scale, origin="lower")
     return grid

@@ -20,7 +20,8 @@ SMALLEST_TEXT = 4.0
 
 def size_of(artist: Axes | Legend | Text) -> Floats:
     """Rounded, since the layout's solver can differ in its last digits from run to run."""
-    return np.round(artist.get_window_extent().size * POINTS_PER_INCH / artist.figure.dpi, 5)
+    pixels = np.array(artist.get_window_extent().size)
+    return np.round(pixels * (POINTS_PER_INCH / artist.figure.dpi), 5)
 
 
 def typeset(words: str) -> str:

@@ -6,9 +6,9 @@ from itertools import pairwise
 from typing import Literal
 
 import numpy as np
+from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import FixedLocator, Formatter, FuncFormatter, LogFormatterSciNotation
 
 from duelbudget.report.figures.style import current_style
 from duelbudget.report.figures.text import GAP, POINTS_PER_INCH, SMALLEST_TEXT, size_of
@@ -23,7 +23,7 @@ def wants_log(values: Sequence[float]) -> bool:
     return low > 0 and high / low >= 8 and median <= 0.25 * (low + high)
 
 
-def tick_text(value: float, position: int | None = None) -> str:
+def tick_text(value: float, position: float | None = None) -> str:
     return plain(value, 4).replace("-", "−")
 
 
@@ -52,21 +52,21 @@ def label_decades(axis: Axis) -> None:
     if axis.get_scale() not in ("log", "symlog"):
         return
     axis.minorticks_off()
-    if isinstance(locator := axis.get_major_locator(), FixedLocator):
+    if isinstance(axis.get_major_locator(), ticker.FixedLocator):
         return
     low, high = axis.get_view_interval()
     if axis.get_scale() == "symlog":
         low, high = 1, max(-low, high)
     elif high < NARROW * low:
-        locator.set_params(subs=(1, 2, 5))
+        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
     axis.set_major_formatter(log_formatter(low, high))
 
 
-def log_formatter(low: float, high: float) -> Formatter:
+def log_formatter(low: float, high: float) -> ticker.Formatter:
     """For numbers in this range: all in digits, or all in powers of ten."""
     if low >= 1e-4 and high < 1e5:
-        return FuncFormatter(tick_text)
-    return LogFormatterSciNotation(minor_thresholds=(math.inf, math.inf))
+        return ticker.FuncFormatter(tick_text)
+    return ticker.LogFormatterSciNotation(minor_thresholds=(math.inf, math.inf))
 
 
 def separate_ticks(axis: Axis, is_named: bool) -> bool:
@@ -82,7 +82,7 @@ def separate_ticks(axis: Axis, is_named: bool) -> bool:
             label.set(rotation=angle, rotation_mode="anchor", ha="right", va=side)
     elif not is_named and len(spots) > 2:
         first = int(np.argmin(np.abs(spots))) % 2  # which keeps 0
-        axis.set_major_locator(FixedLocator(spots[first if len(spots) > 3 else 0 :: 2]))
+        axis.set_major_locator(ticker.FixedLocator(spots[first if len(spots) > 3 else 0 :: 2]))
     elif size > SMALLEST_TEXT:
         axis.set_tick_params(labelsize=max(SMALLEST_TEXT, math.floor(4 * size / excess) / 4))
     else:
