@@ -44,7 +44,8 @@ class FigureData(ABC):
         return make_problem(self.design, spec, self.instances[spec.instance_key])
 
     def runs(self, summary: Summary) -> Runs:
-        return self.runs_of(self._experiments[summary.problem, summary.policy_name])
+        key = summary.problem, summary.policy, summary.policy_name
+        return self.runs_of(self._experiments[key])
 
     def with_runs(self, summaries: Sequence[Summary]) -> list[Summary]:
         """With each run's final reward, which a stored summary lacks.
@@ -70,8 +71,8 @@ class FigureData(ABC):
         return line_style(policy, self.design.study["policies"][policy], vars(current_style()))
 
     @cached_property
-    def _experiments(self) -> dict[tuple[int, str], Experiment]:
-        return {(e.problem, named(e.policy, e.point)): e for e in self.design.scored()}
+    def _experiments(self) -> dict[tuple[int, str, str], Experiment]:
+        return {(e.problem, e.policy, named(e.policy, e.point)): e for e in self.design.scored()}
 
 
 def named_at(name: str, point: Point) -> str:
