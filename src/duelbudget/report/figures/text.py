@@ -20,8 +20,8 @@ SMALLEST_TEXT = 4.0
 
 def size_of(artist: Axes | Legend | Text) -> Floats:
     """Rounded, since the layout's solver can differ in its last digits from run to run."""
-    pixels = np.array(artist.get_window_extent().size)
-    return np.round(pixels * (POINTS_PER_INCH / artist.figure.dpi), 5)
+    scale = POINTS_PER_INCH / artist.figure.dpi
+    return np.array([round(scale * side, 5) for side in artist.get_window_extent().size])
 
 
 def typeset(words: str) -> str:
