@@ -3,15 +3,21 @@
 import math
 import shutil
 import subprocess
+from base64 import b64decode
+from io import BytesIO
 
 import numpy as np
 import pytest
+from bs4 import BeautifulSoup
+from matplotlib.image import imread
 from scipy import stats
 from summaries import design, summary
 from workflows import SHOP, rows, small_study
 
 import duelbudget
+from duelbudget.report.excerpts import excerpts
 from duelbudget.report.names import MATH
+from duelbudget.report.page import Notes, Page, render_page
 from duelbudget.report.tables.formats import as_latex, as_markdown
 from duelbudget.report.tables.printed import printed_tables
 
@@ -66,7 +72,7 @@ def test_seeds_are_averaged_and_policies_compared_on_the_same_ones():
     assert view.header == ["policy", "i (budget=1), mean of 3", "i (budget=2), mean of 3", "total"]
     margin = stats.t.ppf(0.975, 2) * stats.sem(hardness)
     assert view.rows[0][1:] == [*[f"400 ± {margin:,.0f}"] * 2, f"800 ± {2 * margin:,.0f}"]
-    assert view.bold_cells == {(0, 1), (0, 2), (0, 3)}
+    assert view.bold == [[1, 2, 3], []]
 
 
 def test_a_large_grid_is_one_column_and_many_instances_go_down_the_page():
@@ -74,7 +80,7 @@ def test_a_large_grid_is_one_column_and_many_instances_go_down_the_page():
     assert printed(grid).views[0].rows == [["p", "20.0 ± 2.5"]]
     view = printed(field("ab", [f"i{number}" for number in range(30)])).views[0]
     assert (view.header, len(view.rows)) == (["instance", "a", "b"], 31)
-    assert view.bold_cells == {(row, 1) for row in range(31)}
+    assert view.bold == [[1]] * 31
 
 
 def test_a_policy_that_skips_an_instance_has_no_total_and_labels_never_clash():
@@ -88,6 +94,17 @@ def test_a_label_cannot_pass_for_mathematics():
     view = printed(field([f"{MATH}\\input{MATH}"], ["$x$"])).views[0]
     assert r"\textbackslash{}input & " in as_latex(view)
     assert r"\$x\$" in as_latex(view)
+
+
+def test_a_page_typesets_the_mathematics_of_display_names_alone():
+    names = {"a": r"<i> $\eta^{2/3}$ at 5\$", "i": "${}$"}
+    table = printed(field(["a", "$b$"], ["i"]), names)
+    page = BeautifulSoup(render_page(Page("", Notes(list(excerpts(table))))), "html.parser")
+    assert [cell.text for cell in page.select("td.text")] == ["<i>  at 5$", "$b$"]
+    assert [image["alt"] for image in page("img")] == ["{}", r"\eta^{2/3}"]
+    png = b64decode(page.td.img["srcset"].split()[0].removeprefix("data:image/png;base64,"))
+    opacity = imread(BytesIO(png))[..., 3]
+    assert 0.02 < opacity.mean() < 0.5  # some ink, on a clear ground
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex and booktabs")

@@ -4,10 +4,14 @@ import json
 import math
 
 import pytest
+from bs4 import BeautifulSoup
+from workflows import SHOP
 
+import duelbudget
 from duelbudget.report.excerpts import excerpts
+from duelbudget.report.page import Notes, Page, render_page
 from duelbudget.report.tables.formats import as_json, from_json, write_table
-from duelbudget.report.tables.table import INSTANCE, Pivot, Table, View, fill, frame_of, plain_view
+from duelbudget.report.tables.table import INSTANCE, Table, View, fill, frame_of, plain_view
 
 
 @pytest.mark.parametrize(
@@ -40,14 +44,18 @@ def test_gaps_change_no_integer_or_boolean(tmp_path):
     assert written(tmp_path, table) == {".csv": expected}
 
 
-def test_a_pivot_spreads_rows_and_marks_single_entries():
-    rows = [["a", "x", 1.0, True], ["b", "y", 2.0, False], ["a", "y", 3.0, False]]
-    frame = frame_of(rows, ["policy", "instance", "regret", "best"])
-    pivot = Pivot("policy", "instance", {"y": "same", "x": "same"}, "{regret:.1f}")
-    view = View("", "", frame, [("policy", "{policy}")], pivot=pivot, bold="best")
-    assert view.header == ["policy", "same", "same"]
-    assert view.rows == [["a", "3.0", "1.0"], ["b", "2.0", ""]]
-    assert view.bold_cells == {(0, 2)}
+def test_each_resource_has_a_column_of_mean_costs(tmp_path):
+    def shop(resource, mean):
+        return SHOP | {"costs": {"mean": mean, "unit": resource}}
+
+    instances = {"a": shop("ms", [3, 2, 1]), "b": shop("usd", 0.5)}
+    duelbudget.simulate(duelbudget.load({"instances": instances})).write_tables(tmp_path)
+    header, _, *rows = (tmp_path / "arms.md").read_text().splitlines()[4:]
+    assert header.endswith("| ms | usd |")
+    assert [row.replace(" ", "").split("|")[-3:-1] for row in rows] == [
+        *(["3", ""], ["2", ""], ["1", ""]),
+        *[["", "0.5"]] * 3,
+    ]
 
 
 @pytest.fixture
@@ -78,9 +86,12 @@ def test_every_format_writes_a_number_alike(regrets, tmp_path):
 
 def test_on_the_page_repeated_labels_stand_above_their_rows(regrets):
     (excerpt,) = excerpts(regrets)
-    columns, groups = excerpt.page_layout()
-    assert [excerpt.header[column] for column in columns] == ["policy", "regret"]
-    assert groups == [("a · OPT 26,040.3", [0, 1]), ("b · OPT 26,040.3", [2, 3])]
+    table = BeautifulSoup(render_page(Page("", Notes([excerpt]))), "html.parser").table
+    assert [[cell.text for cell in row.children] for row in table("tr")] == [
+        ["policy", "OPT", "regret"],
+        *(["a"], ["1234", "26,040.3", "0.5"], ["q", "26,040.3", "-1,193.0"]),
+        *(["b"], ["1234", "26,040.3", "0.5"], ["q", "26,040.3", "-1,193.0"]),
+    ]
 
 
 def test_a_stored_table_gives_the_same_files(regrets, tmp_path):

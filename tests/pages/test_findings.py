@@ -3,13 +3,13 @@
 from dataclasses import replace
 from types import SimpleNamespace
 
-import pandas as pd
 import pytest
 from summaries import design, summary
 
 from duelbudget.report import findings
 from duelbudget.report.page import Notes
 from duelbudget.report.study_page import figure_findings
+from duelbudget.report.tables.published import agreement
 
 SWEEP = {"kind": "sweep", "instances": ["i"], "policies": ["p", "q"], "objective": "borda"}
 SWEEP |= {"x": "delay", "y": "regret", "lines": None}
@@ -112,11 +112,7 @@ def test_a_sweep_figure_is_told_from_end_to_end():
 
 
 def test_published_curves_that_are_missed_are_told_too():
-    rows = [
-        ["i", policy, "borda", 9, ratio] for policy, ratio in zip("pqr", (1, 0.5, 2), strict=True)
-    ]
-    frame = pd.DataFrame(rows, columns=["instance", "policy", "objective", "round", "ratio"])
-    assert findings.agreement(frame) == [
+    assert agreement([1, 0.5, 2]) == (
         "Of the 3 published curves, we match 1 to within 10% at the last round. "
         "For the rest, our regret is 0.50 to 2.00 times the published one."
-    ]
+    )

@@ -9,12 +9,13 @@ import subprocess
 from itertools import pairwise
 
 import pytest
+from matplotlib.figure import Figure
 from workflows import write_study
 
 import duelbudget
 from duelbudget.report.excerpts import excerpts
 from duelbudget.report.front_page import render_front_page
-from duelbudget.report.page import Notes, page_figure, render_page
+from duelbudget.report.page import Notes, Page, page_figure, render_page
 from duelbudget.report.study_page import headline, study_page
 
 ARMS = [f"A language model with a long name, number {n}" for n in range(59)]
@@ -26,6 +27,7 @@ MEASURE = """<script>onload = () => {
     return {
       width: page.documentElement.scrollWidth,
       hiding: all("details[open] .scroll, .wide").filter(hides).length,
+      figures: all("figure img").map(image => image.height),
       rows: all("details[open] tbody tr").filter(row => row.innerText.includes("long name")).length,
     };
   });
@@ -60,8 +62,7 @@ def test_warnings_about_regret_wait_for_the_simulation(pages):
     assert "so Condorcet reward and regret do not exist" in simulation
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_nothing_is_off_the_screen(pages, tmp_path):
+def measured(pages, tmp_path):
     frames = (
         f'<iframe style="width: {width}px" srcdoc="{html.escape(page)}"></iframe>'
         for page in pages
@@ -73,6 +74,21 @@ def test_nothing_is_off_the_screen(pages, tmp_path):
     flags += ["--no-sandbox"] * (os.geteuid() == 0) + [f"--user-data-dir={tmp_path / 'profile'}"]
     browse = ["chromium", *flags, "--dump-dom", file.as_uri()]
     shown = subprocess.run(browse, capture_output=True, text=True, timeout=120).stdout
-    found = json.loads(re.search("<body>(.*)</body>", shown)[1])
+    return json.loads(re.search("<body>(.*)</body>", shown)[1])
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+def test_a_row_of_panels_stays_readable_on_a_phone(tmp_path):
+    Figure((7.4, 3), dpi=200).savefig(png := tmp_path / "history.png")
+    page = render_page(Page("", Notes(), main_figure=page_figure(png, "", None)))
+    phone, desk = measured([page], tmp_path)
+    assert (phone["width"], phone["hiding"], desk["hiding"]) == (390, 1, 0)
+    assert phone["figures"][0] >= 240
+    assert "Scroll sideways" in page
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+def test_nothing_is_off_the_screen(pages, tmp_path):
+    found = measured(pages, tmp_path)
     assert [(each["width"], each["hiding"]) for each in found] == [(390, 0), (1400, 0)] * 2
     assert all(each["rows"] >= len(ARMS) for each in found[:2])

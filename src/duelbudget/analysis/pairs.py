@@ -5,7 +5,8 @@ runs, whose seeds all the points of a grid share, and the choice of problems.
 """
 
 import math
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Sequence
+from itertools import combinations, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -39,31 +40,28 @@ def standings(summaries: Sequence[Summary], objective: str) -> dict[tuple[str, s
     by_name = grouped(summaries, lambda summary: summary.policy_name)
     rewards = {n: np.array([s.final_rewards[objective] for s in own]) for n, own in by_name.items()}
     means = {name: own.mean(axis=1).round(DECIMALS) for name, own in rewards.items()}
-    beaten = {pair: (own.mean(axis=1), own.mean(axis=0)) for pair, own in _shares_beaten(rewards)}
     points = [summary.instance_point for summary in next(iter(by_name.values()))]
     found = {}
-    for (name, rival), (by_problem, by_run) in beaten.items():
-        ours = Estimate(0, {runs_source(by_name[name][0]): by_run})
-        theirs = Estimate(0, {runs_source(by_name[rival][0]): beaten[rival, name][1]})
-        means_won = (np.sign(means[name] - means[rival]) + 1) / 2
-        found[name, rival] = Standing(points, by_problem, means_won, (ours - theirs).draws)
+    for one, other in combinations(by_name, 2):
+        won, lost = (_shares_beaten(rewards[a], rewards[b]) for a, b in permutations([one, other]))
+        ours = Estimate(0, {runs_source(by_name[one][0]): won.mean(axis=0)})
+        theirs = Estimate(0, {runs_source(by_name[other][0]): lost.mean(axis=0)})
+        means_won = (np.sign(means[one] - means[other]) + 1) / 2
+        found[one, other] = Standing(points, won.mean(axis=1), means_won, (ours - theirs).draws)
+        found[other, one] = Standing(
+            points, lost.mean(axis=1), 1 - means_won, (theirs - ours).draws
+        )
     return found
 
 
-def _shares_beaten(rewards: Mapping[str, Floats]) -> Iterator[tuple[tuple[str, str], Floats]]:
-    """By pair, problem and run of the first: the share of the second's runs that it beats."""
-    # Each reward becomes a whole number that orders by problem first, so one search serves all.
-    pooled = np.hstack(list(rewards.values())).round(DECIMALS)
-    order = np.unique(pooled, return_inverse=True)[1].reshape(pooled.shape)
-    problem = np.arange(len(pooled))[:, None]
-    ends = np.cumsum([own.shape[1] for own in rewards.values()])
-    codes = dict(zip(rewards, np.hsplit(order + problem * pooled.size, ends[:-1]), strict=True))
-    for rival, theirs in codes.items():
-        ranked, runs = np.sort(theirs, axis=None), theirs.shape[1]
-        for name, ours in codes.items():
-            if name != rival:
-                below = ranked.searchsorted(ours, "left") + ranked.searchsorted(ours, "right")
-                yield (name, rival), below / (2 * runs) - problem
+def _shares_beaten(ours: Floats, theirs: Floats) -> Floats:
+    """By problem and run of ours: the share of their runs on that problem that it beats."""
+    # NumPy orders complex numbers by their real part first, so one search serves every problem.
+    problem = np.arange(len(ours))[:, None]
+    own, rivals = (problem + 1j * each.round(DECIMALS) for each in (ours, theirs))
+    ranked = np.sort(rivals, axis=None)
+    below = ranked.searchsorted(own, "left") + ranked.searchsorted(own, "right")
+    return np.asarray(below / (2 * theirs.shape[1]) - problem)
 
 
 def against_all(rivals: Sequence[Standing]) -> Standing:

@@ -10,7 +10,7 @@ import numpy as np
 from duelbudget.analysis.student import t_quantile
 from duelbudget.model.contract import Optima
 from duelbudget.model.runs import Runs
-from duelbudget.study.design import Design, Experiment, Point, joint_point, named, without_draw
+from duelbudget.study.design import Design, Experiment, Point, joint_point, named
 from duelbudget.study.outcomes import outcomes, tolerance_of
 from duelbudget.support.arrays import Floats
 
@@ -65,6 +65,8 @@ class Summary:
     final_rewards: dict[str, Floats] = field(default_factory=dict, compare=False, repr=False)
     outcomes: dict[str, list[float]] = field(default_factory=dict)  # by run, if it names answers
     tolerance: float | None = None  # by which those are judged
+    # By arm, if it was played: its share of plays, and of runs that played it most. Not in JSON.
+    plays: dict[int, tuple[float, float]] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def is_ranked(self) -> bool:
@@ -80,21 +82,11 @@ class Summary:
         return named(self.instance, self.instance_point)
 
     @property
-    def undrawn_name(self) -> str:
-        """The instance's name, which all the draws from one posterior share."""
-        return named(self.instance, without_draw(self.instance_point))
-
-    @property
     def policy_name(self) -> str:
         return named(self.policy, self.policy_point)
 
-    def margin(self, objective: str) -> float:
-        """The half-width of the 95% interval for the final mean regret."""
-        score = self.scores[objective]
-        return score.regret_scale * self.interval * score.sd[-1]
-
     def as_json(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "final_rewards"}
+        return {k: v for k, v in vars(self).items() if k not in ("final_rewards", "plays")}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Summary":
@@ -139,7 +131,16 @@ def summarise_experiment(
         outcomes={name: values.tolist() for name, values in measured.items()},
         tolerance=tolerance,
         final_rewards=dict(zip(design.objectives, runs.reward[:, -1].T.copy(), strict=True)),
+        plays=_plays(runs),
     )
+
+
+def _plays(runs: Runs) -> dict[int, tuple[float, float]]:
+    plays = runs.plays.sum(axis=0)
+    favourites = np.bincount(runs.plays.argmax(axis=1)[runs.rounds > 0], minlength=len(plays))
+    total, count = plays.sum(), len(runs.rounds)
+    played = np.flatnonzero(plays).tolist()
+    return {arm: (plays[arm] / total, favourites[arm] / count) for arm in played}
 
 
 def _mean_and_sd(values: Floats) -> tuple[list[list[float]], list[list[float]]]:

@@ -41,16 +41,12 @@ def log_log_slope(x: Sequence[float], y: Sequence[Estimate]) -> tuple[float, flo
     which leaves no trace in the residuals.
     """
     means = np.array([estimate.mean for estimate in y])
-    across, up = np.log(x), np.log(means)
-    centred = across - across.mean()
-    spread = (centred**2).sum()
-    slope = float((centred * up).sum() / spread)
-    residuals = up - up.mean() - slope * centred
-    error = math.sqrt((residuals**2).sum() / (len(x) - 2) / spread)
-    of_residuals = t_quantile(len(x) - 2) * error
-    of_seeds = weighted_sum(y, centred / spread / means).margin  # NaN for single runs
-    margin = float(np.fmax(of_residuals, of_seeds))
-    return slope, slope - margin, slope + margin, float(up.mean() - slope * across.mean())
+    (slope, intercept), covariance = np.polyfit(np.log(x), np.log(means), 1, cov=True)
+    of_residuals = t_quantile(len(x) - 2) * math.sqrt(covariance[0, 0])
+    centred = np.log(x) - np.log(x).mean()
+    of_seeds = weighted_sum(y, centred / (centred**2).sum() / means).margin  # NaN for single runs
+    margin = np.fmax(of_residuals, of_seeds)
+    return slope, slope - margin, slope + margin, intercept
 
 
 def selected(summaries: Iterable[Summary], figure: Mapping[str, Any]) -> list[Summary]:

@@ -2,27 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import takewhile
 
-from duelbudget.report.tables.table import Table
+from duelbudget.report.tables.table import Table, TextTable
 
 MOST_ROWS = 400
 # These say which problem a row is about, so they can stand above its rows and not beside them.
-OF_THE_PROBLEM = "instance", "objective", "context", "phase"
+OF_THE_PROBLEM = "instance", "tuned on", "objective", "context", "phase"
 MOST_HEADINGS = 0.7  # for each row
 
 
-@dataclass
-class Excerpt:
-    """The start of one view. The first `labels` columns hold names, and the rest numbers."""
+@dataclass(kw_only=True)
+class Excerpt(TextTable):
+    """The first rows of one of a table's views."""
 
     table: str
-    title: str
-    caption: str
-    header: list[str]
-    labels: int
-    rows: list[list[str]]
-    bold: list[list[int]]  # for each row, its bold columns
     all_rows: int
 
     def plain_text(self, most_rows: int) -> str:
@@ -39,43 +33,20 @@ class Excerpt:
             lines.append(f"... and {self.all_rows - most_rows:,} more rows")
         return "\n".join([self.title, *lines])
 
-    def page_layout(self) -> tuple[list[int], list[tuple[str, list[int]]]]:
-        """The columns to show, and groups of rows with their headings.
-
-        Empty columns go, and repeated labels become headings. A narrow screen then starts at the
-        columns that matter.
-        """
+    def page_columns(self) -> tuple[list[int], list[int]]:
+        """Those whose repeated labels become headings, and the others that are not empty."""
         header, rows = self.header, self.rows
         columns = [i for i in range(len(header)) if not rows or any(row[i] for row in rows)]
-        above: list[int] = []
+        labels = [i for i in columns[:-1] if i < self.labels]
+        above = list(takewhile(lambda i: header[i] in OF_THE_PROBLEM, labels))
         most = max(1, MOST_HEADINGS * len(rows))
-        for column in columns[:-1]:
-            is_label = column < self.labels and header[column] in OF_THE_PROBLEM
-            if not is_label or len(self._runs([*above, column])) > most:
-                break
-            above.append(column)
-        for column in columns if above and len(rows) > 1 else ():
-            if header[column] == "OPT" and self._runs([*above, column]) == self._runs(above):
-                above.append(column)
-
-        def heading(row: list[str]) -> str:
-            texts = ((header[column], row[column]) for column in above if row[column])
-            return " · ".join(t if name == "instance" else f"{name} {t}" for name, t in texts)
-
-        groups = [(heading(rows[run[0]]), run) for run in self._runs(above)]
-        return [column for column in columns if column not in above], groups
-
-    def _runs(self, columns: list[int]) -> list[list[int]]:
-        """The places of the rows, in runs that agree in these columns."""
-        places = range(len(self.rows))
-        return [[*run] for _, run in groupby(places, lambda i: [self.rows[i][c] for c in columns])]
+        while len({tuple(row[i] for i in above) for row in rows}) > most:
+            above.pop()
+        return above, columns[len(above) :]
 
 
 def excerpts(table: Table) -> Iterator[Excerpt]:
     for view in table.views:
-        texts = view.header, *view.rows[:MOST_ROWS]
-        header, *rows = (["$".join(view.pieces(text)) for text in row] for row in texts)
-        columns = range(len(header))
-        bold = [[c for c in columns if (row, c) in view.bold_cells] for row in range(len(rows))]
-        about = table.name, view.title, view.caption, header, len(view.labels)
-        yield Excerpt(*about, rows, bold, len(view.rows))
+        about = view.title, view.caption, view.header, view.labels
+        start = view.rows[:MOST_ROWS], view.bold[:MOST_ROWS]
+        yield Excerpt(*about, *start, view.fits_page, table=table.name, all_rows=len(view.rows))

@@ -8,27 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from duelbudget.analysis.estimates import Estimate, weighted_sum
+from duelbudget.analysis.estimates import Estimate
 from duelbudget.analysis.identification import mean_outcome, settings_of
 from duelbudget.analysis.marks import marks
 from duelbudget.analysis.summary import Summary, grouped
 from duelbudget.analysis.sweeps import selected
 from duelbudget.model.problem import Problem
 from duelbudget.model.solution import Optimum
-from duelbudget.report.tables.printed import RegretColumn, setting_columns
+from duelbudget.report.tables.printed import RegretColumn, regret_columns, summed
+from duelbudget.report.tables.regret import BENCHMARKS
 from duelbudget.report.tables.slopes import span
-from duelbudget.report.tables.table import Frame
 from duelbudget.study import outcomes
 from duelbudget.study.design import Design, Point, ProblemSpec, named
 from duelbudget.support.words import MOST_NAMES, counted, cut, joined, percent, plain, whole
 from duelbudget.votes.recommendation.wording import mix_text
 
-BENCHMARKS = {
-    "opt": "OPT",
-    "opt_early_stop": "early-stop OPT",
-    "opt_per_phase": "the best mix for each phase",
-    "opt_fixed": "the best mix that never changes",
-}
 # The algorithms behind the published figures, whose names there are those of other rules.
 RELEASED = {
     "released_vigilant": "is not the paper's Algorithm 1",
@@ -64,25 +58,6 @@ def best_mix(spec: ProblemSpec, problem: Problem, optimum: Optimum) -> list[str]
     ]
 
 
-def agreement(published: Frame) -> list[str]:
-    """From the table that compares our curves with a study's `reference`."""
-    if "ratio" in published:
-        last = published.sort_values("round").groupby(["instance", "policy", "objective"]).last()
-        close = last.ratio.between(0.9, 1.1)
-        text = f"Of the {len(last):,} published curves, we match {close.sum():,}"
-        text += " to within 10% at the last round."
-        if len(others := last.ratio[~close].dropna()):
-            ratios = dict.fromkeys(f"{ratio:.2f}" for ratio in (others.min(), others.max()))
-            text += f" For the rest, our regret is {' to '.join(ratios)} times the published one."
-        return [text]
-    if (z := published.z.dropna()).empty:
-        return []
-    return [
-        f"Of the {len(z):,} published points, the farthest lies "
-        f"{z.abs().max():.1f} standard errors from the simulated curves."
-    ]
-
-
 def released_rules(design: Design, labels: Collection[str]) -> str:
     """What to know of any of these policies that stand for the published curves."""
     facts = [
@@ -102,16 +77,13 @@ def ranking(design: Design, summaries: Sequence[Summary]) -> list[str]:
     if not (ranked := learners(summaries, objective)):
         return []
     names = {s.policy_name: _name(design, s.policy, s.policy_point) for s in ranked}
-    instances = grouped(ranked, lambda summary: summary.instance).values()
-    columns = [column for own in instances for column in setting_columns(own, objective)]
-    unit = "instance" if len(columns) == len(instances) else "setting"
-    everywhere = [name for name in names if all(name in own.regrets for own in columns)]
-    if 2 * len(everywhere) <= len(names):
+    columns = regret_columns(ranked, objective)
+    unit = "instance" if len(columns) == len({column.label for column in columns}) else "setting"
+    totals = summed(columns)
+    if 2 * len(totals) <= len(names):
         met = [column for column in columns if len(column.regrets) > 1]
         return [_most_often_best(design, met, names, unit)] if met else []
 
-    ones = [1] * len(columns)
-    totals = {n: weighted_sum((own.regrets[n] for own in columns), ones) for n in everywhere}
     regret = _against(design, objective, (kind for own in columns for kind in own.benchmarks))
     best, *tied = leaders = _best_and_tied(totals)
     text = f"{_scope(columns, unit)}, {_least(leaders, totals, names, regret)}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from duelbudget.report.excerpts import Excerpt
-from duelbudget.report.page import PageFigure, render_template
+from duelbudget.report.page import TEMPLATES, PageFigure
 
 
 @dataclass
@@ -31,5 +31,4 @@ def render_front_page(studies: Sequence[tuple[str, Headline]]) -> str:
     """From the name of each study's folder, and its headline. The paper's own studies go first."""
     places = {"published": 0, "paper": 1}
     ordered = sorted(studies, key=lambda study: places.get(study[1].role, len(places)))
-    as_written = next((name for name, headline in ordered if headline.role == "paper"), None)
-    return render_template("front_page", studies=ordered, as_written=as_written)
+    return TEMPLATES.get_template("front_page.html.jinja").render(studies=ordered)

@@ -4,15 +4,14 @@ import struct
 from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from duelbudget.report.excerpts import Excerpt
-
-RECOMMENDED = "recommended_mix", "recommended_spend", "recommendation", "budget_curve", "next_pairs"
-SHORT_TABLE = 30  # rows; a longer one starts folded
 
 
 @dataclass
@@ -34,10 +33,10 @@ class Notes:
 
     @classmethod
     def from_json(cls, steps: Iterable[Mapping[str, Any]]) -> "Notes":
-        """Those of several steps, put together. A later step's findings replace an earlier's."""
+        """Those of several steps. A later one's tables come first, and its findings alone count."""
         whole = cls()
         for saved in steps:
-            whole.excerpts += [Excerpt(**excerpt) for excerpt in saved["excerpts"]]
+            whole.excerpts[:0] = [Excerpt(**excerpt) for excerpt in saved["excerpts"]]
             whole.notes += saved["notes"]
             whole.warnings += saved["warnings"]
             whole.technical += saved.get("technical", ())
@@ -77,28 +76,27 @@ class Page:
     description: str = ""
     above_figure: str = ""  # a word of caution, as is the next
     above_tables: str = ""
-    names_files: bool = False  # if tables/ and figures/ lie beside the page
-    provenance: Sequence[str] = ()  # sentences
-    inputs: Sequence[Mapping[str, str]] = ()  # each has a `file` and its `sha256`
+    manifest: Mapping[str, Any] | None = None  # a study's, whose files lie beside the page
     listings: Mapping[str, str] = field(default_factory=dict)  # texts to unfold, by their titles
 
 
+@cache
+def _typeset(formula: str) -> tuple[str, float]:
+    """A PNG in base 64, with three dots to a CSS pixel, and its depth below the line in points."""
+    from matplotlib import mathtext, style
+
+    png = BytesIO()
+    with style.context(["default", {"savefig.transparent": True}]):
+        # The thin spaces keep an italic letter whole, and a formula of spaces from having no size.
+        depth = mathtext.math_to_image(rf"$\,{formula}\,$", png, dpi=3 * 96, format="png")
+    return b64encode(png.getvalue()).decode(), float(depth)
+
+
+TEMPLATES = Environment(
+    loader=PackageLoader("duelbudget", "report"), autoescape=True, undefined=StrictUndefined
+)
+TEMPLATES.filters["typeset"] = _typeset
+
+
 def render_page(page: Page) -> str:
-    excerpts, warnings = page.notes.excerpts, page.notes.warnings
-    later = page.notes.technical if page.leading and excerpts else []
-    return render_template(
-        "page",
-        **vars(page) | {"figures": [figure for figure in page.figures if not figure.curve_of]},
-        first_warnings=[warning for warning in warnings if warning not in later],
-        later_warnings=later,
-        short_table=SHORT_TABLE,
-        curves=[figure for figure in page.figures if figure.curve_of],
-        recommended=[each for name in RECOMMENDED for each in excerpts if each.table == name],
-        excerpts=[each for each in excerpts if each.table not in RECOMMENDED],
-    )
-
-
-def render_template(name: str, **values: Any) -> str:
-    pages = Environment(loader=PackageLoader("duelbudget", "report"), autoescape=True)
-    pages.undefined = StrictUndefined
-    return pages.get_template(f"{name}.html.jinja").render(values)
+    return TEMPLATES.get_template("page.html.jinja").render(vars(page))

@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from duelbudget.analysis.summary import Summary, grouped
-from duelbudget.model.objectives import short_name
-from duelbudget.report.excerpts import Excerpt
 from duelbudget.report.findings import display_name, growth, identification, released_rules, trend
 from duelbudget.report.front_page import Headline
 from duelbudget.report.page import Notes, Page, PageFigure
@@ -16,12 +14,6 @@ from duelbudget.support.files import safe_name
 from duelbudget.support.words import joined
 
 LONGEST_STUDY = 50_000
-# The tables' order on the page. Each objective's regret table goes between these two.
-FIRST = "identification_over_seeds", "identification", "published", "slopes", "regret_over_draws"
-THEN = (
-    *("ranks", "wins", "totals", "regret", "losses"),
-    *("mixtures", "situation_mixtures", "opt", "tuning", "budgets"),
-)
 MOST_FINDINGS = 3
 PAPERS_FIGURES = "figure_1", "figure_2"
 
@@ -54,14 +46,12 @@ def study_page(
     text = Path(design.path).read_text("utf-8", errors="replace")[:LONGEST_STUDY]
     page = Page(
         title=design.name,
-        notes=replace(notes, findings=findings, excerpts=_in_order(design, notes.excerpts)),
+        notes=replace(notes, findings=findings),
         leading=leading,
         main_figure=main_figure,
         figures=list(figures.values()),
         description=design.study.get("description") or "",
-        names_files=True,
-        provenance=_provenance(manifest),
-        inputs=manifest["inputs"],
+        manifest=manifest,
         listings={"The study file": text},
     )
     released = released_rules(design, design.policies)
@@ -97,8 +87,8 @@ def headline(design: Design, page: Page) -> Headline:
         role = "paper"
         names = [f"“{display_name(design, label)}”" for label in labels["vigilant_dexp3"]]
         caution += f" Algorithm 1 as written runs here as {joined(names)}."
-    regrets = (each for each in page.notes.excerpts if each.table in _regret_tables(design))
-    table, warnings = next(regrets, None) if role else None, len(page.notes.warnings)
+    for_papers = (excerpt for excerpt in page.notes.excerpts if excerpt.fits_page)
+    table, warnings = next(for_papers, None) if role else None, len(page.notes.warnings)
     return Headline(page.description, found, caution, warnings, figures, table, role)
 
 
@@ -107,27 +97,9 @@ def _policies_in(design: Design, figure: PageFigure | None) -> list[str]:
     return list(requested.get(figure.name if figure else "", design.policies))
 
 
-def _regret_tables(design: Design) -> list[str]:
-    return [f"regret_{safe_name(short_name(objective))}" for objective in design.objectives]
-
-
 def _leading_answer(design: Design, notes: Notes) -> dict[str, Any] | None:
     """A recommendation opens the page, unless the study is mostly about policies on other data."""
     if design.experiments and 2 * len(notes.answers) < len(design.study["instances"]):
         return None
     own = {c.instance for c in design.problems if not design.instances[c.instance_key].bundled}
     return next((a for a in notes.answers if a["instance"] in own or not design.experiments), None)
-
-
-def _in_order(design: Design, excerpts: Sequence[Excerpt]) -> list[Excerpt]:
-    rank = {name: place for place, name in enumerate([*FIRST, *_regret_tables(design), *THEN])}
-    return sorted(excerpts, key=lambda excerpt: rank.get(excerpt.table, len(rank)))
-
-
-def _provenance(manifest: Mapping[str, Any]) -> list[str]:
-    versions = ", ".join(f"{name} {version}" for name, version in manifest["versions"].items())
-    return [
-        f"{manifest['runs']:,} runs from seed {manifest['study']['seed']}, with code "
-        f"{manifest['code']} and results format {manifest['format_version']}.",
-        f"Versions: {versions}.",
-    ]

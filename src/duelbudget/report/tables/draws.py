@@ -1,15 +1,12 @@
 """Regret over true matrices drawn from the votes' posterior."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
-import numpy as np
-
-from duelbudget.analysis.summary import Summary, grouped
-from duelbudget.report.tables.regret import NAMES, REGRET, WHO, by_objective, policy_text
-from duelbudget.report.tables.table import Table, View, frame_of
-from duelbudget.study.design import DRAW, Design, joint_point, point_text, without_draw
-from duelbudget.support.words import capitalised
+from duelbudget.analysis.summary import Summary
+from duelbudget.report.tables.regret import LABELS, NAMES, REGRET, WHO, by_objective, regret_frame
+from duelbudget.report.tables.table import Table, View
+from duelbudget.study.design import DRAW, Design, without_draw
 from duelbudget.votes.recommendation.beliefs import interval
 
 COLUMNS = [*WHO, "draws", "regret_mean", "regret_low", "regret_high", "chance_best", "point"]
@@ -21,33 +18,24 @@ CAPTION = (
 
 
 def draws_table(design: Design, summaries: Sequence[Summary]) -> Table:
-    drawn = [summary for summary in summaries if DRAW in summary.instance_point]
-    rows = []
-    for objective in design.objectives:
-        scored = (summary for summary in drawn if objective in summary.scores)
-        for own in grouped(scored, lambda summary: summary.undrawn_name).values():
-            rows += sorted(_rows(own, objective), key=lambda row: row[COLUMNS.index("regret_mean")])
-    frame = frame_of(rows, [*COLUMNS, "instance_name", "policy_name"])
+    drawn = (summary for summary in summaries if DRAW in summary.instance_point)
+    pooled = [replace(s, instance_point=without_draw(s.instance_point)) for s in drawn]
+    draws = regret_frame(design, pooled).dropna(subset="regret_mean")
+    learners = draws.loc[draws.is_ranked].groupby(["problem", "objective"])
+    draws = draws.assign(is_best=learners.regret_mean.rank(method="min").eq(1).astype(float))
+    frame = draws.groupby([*LABELS, "objective"], as_index=False).agg(
+        first_problem=("problem", "min"),
+        draws=("problem", "size"),
+        regret_mean=("regret_mean", "mean"),
+        regret_low=("regret_mean", lambda regrets: interval(regrets)[0]),
+        regret_high=("regret_mean", lambda regrets: interval(regrets)[1]),
+        chance_best=("is_best", "mean"),
+    )
+    frame["place"] = frame.objective.map(design.objectives.index)
+    frame = frame.sort_values(["place", "first_problem", "regret_mean"], ignore_index=True)
     numbers = [*REGRET, ("best in", "{chance_best:.0%}"), ("draws", "{draws:.0f}")]
     views = [
-        View(f"{capitalised(name)} over the posterior", CAPTION, own, NAMES, numbers)
+        View(f"{name} over the posterior", CAPTION, own, NAMES, numbers)
         for name, own in by_objective(design, frame)
     ]
     return Table("regret_over_draws", frame[COLUMNS], views)
-
-
-def _rows(summaries: Sequence[Summary], objective: str) -> Iterator[list[Any]]:
-    """One for each policy, from all the draws of one problem."""
-    learners = grouped((s for s in summaries if s.is_ranked), lambda s: s.problem)
-    least = {at: min(s.scores[objective].regret for s in own) for at, own in learners.items()}
-    for own in grouped(summaries, lambda summary: summary.policy_name).values():
-        first, regrets = own[0], np.array([summary.scores[objective].regret for summary in own])
-        best = (
-            float(np.mean(regrets <= [least[s.problem] for s in own])) if first.is_ranked else None
-        )
-        point = joint_point(without_draw(first.instance_point), first.policy_point)
-        yield [
-            *(first.instance, first.policy, objective, len(own), float(regrets.mean())),
-            *(*interval(regrets).tolist(), best, point_text(point)),
-            *(first.undrawn_name, policy_text(first)),
-        ]

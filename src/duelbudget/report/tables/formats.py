@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from duelbudget.report.tables.latex import as_latex
-from duelbudget.report.tables.table import DIGITS, Table, View, frame_of, plain_view, rows_of
+from duelbudget.report.tables.table import DIGITS, Table, TextTable, frame_of, plain_view, rows_of
 from duelbudget.support.files import write_text
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")  # how a cell starts that a spreadsheet may run
@@ -41,11 +41,11 @@ def _csv_cell(value: Any) -> str:
 
 
 def as_json(table: Table) -> dict[str, Any]:
-    """For a table that a results folder cannot make again. Its views are kept as text."""
+    """For a table that a results folder cannot make again."""
     views = []
     for view in table.views:
-        bold_rows = sorted({row for row, _ in view.bold_cells})
-        values = view.title, view.caption, view.header, view.rows, len(view.labels), bold_rows
+        bold_rows = [row for row, columns in enumerate(view.bold) if columns]
+        values = view.title, view.caption, view.header, view.rows, view.labels, bold_rows
         views.append(dict(zip(_STORED, values, strict=True)))
     rows = list(rows_of(table.frame))
     return {"name": table.name, "columns": list(table.frame), "rows": rows, "views": views}
@@ -56,20 +56,19 @@ def from_json(saved: dict[str, Any]) -> Table:
     return Table(saved["name"], frame_of(saved["rows"], saved["columns"]), views)
 
 
-def as_markdown(view: View) -> str:
-    def cell(text: str, is_bold: bool = False) -> str:
+def as_markdown(view: TextTable) -> str:
+    def cell(text: str, is_bold: bool) -> str:
         pieces = view.pieces(text)
         pieces[::2] = map(_markdown, pieces[::2])
         pieces[1::2] = map(_markdown_mathematics, pieces[1::2])
         return f"**{'$'.join(pieces)}**" if is_bold and text else "$".join(pieces)
 
-    rule = ["---" if i < len(view.labels) else "--:" for i in range(len(view.header))]
-    body = (
-        [cell(text, (row, column) in view.bold_cells) for column, text in enumerate(texts)]
-        for row, texts in enumerate(view.rows)
-    )
-    rows = (f"| {' | '.join(cells)} |" for cells in (list(map(cell, view.header)), rule, *body))
-    return "\n".join([f"### {_markdown(view.title)}", "", _markdown(view.caption), "", *rows, ""])
+    def line(row: Sequence[str], bold: Sequence[int] = ()) -> str:
+        return f"| {' | '.join(cell(text, column in bold) for column, text in enumerate(row))} |"
+
+    rule = ["---" if column < view.labels else "--:" for column in range(len(view.header))]
+    lines = line(view.header), line(rule), *map(line, view.rows, view.bold)
+    return "\n".join([f"### {_markdown(view.title)}", "", _markdown(view.caption), "", *lines, ""])
 
 
 def _markdown_mathematics(formula: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 from duelbudget.analysis.identification import interval, mean_outcome, settings_of
 from duelbudget.analysis.summary import Summary, grouped
+from duelbudget.report.tables.regret import NAMES
 from duelbudget.report.tables.table import Table, View, frame_of
 from duelbudget.study.design import Point, joint_point, named, point_text
 from duelbudget.study.outcomes import MEASURES, cost_measure
@@ -45,8 +46,7 @@ def identification_tables(
     for name, sets in parts.items():
         rows = (row for own, point in sets for row in _rows(own, point, resources[own[0].problem]))
         frame = frame_of(rows, [*COLUMNS, "instance_name", "policy_name"])
-        labels = [("instance", "{instance_name}"), ("policy", "{policy_name}")]
-        labels += [("resource", "{resource}")] * (frame.resource.nunique() > 1)
+        labels = [*NAMES, ("resource", "{resource}")] if frame.resource.nunique() > 1 else NAMES
         views = [View("Finding the best", CAPTION, frame, labels, SHOWN)]
         tables.append(Table(name, frame[COLUMNS], views if name == [*parts][-1] else []))
     return tables if answering else []

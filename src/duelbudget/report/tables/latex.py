@@ -6,7 +6,7 @@ from typing import NamedTuple
 from unicodedata import east_asian_width
 
 from duelbudget.report.names import MATH, wrapped
-from duelbudget.report.tables.table import View
+from duelbudget.report.tables.table import TextTable
 
 MOST_LINES = 42  # a tabular cannot break across pages, so a long table is written as several
 # In points, at \footnotesize in a 10-point document. The page is the article class's.
@@ -53,13 +53,14 @@ class Box(NamedTuple):
     lines: int = 1
 
 
-def as_latex(view: View) -> str:
+def as_latex(view: TextTable) -> str:
     lines = ["% " + " ".join(f"{view.title}. {view.caption}".splitlines())]
     header = [_cell(view, text, column, is_heading=True) for column, text in enumerate(view.header)]
     rows = [[_cell(view, text, column) for column, text in enumerate(row)] for row in view.rows]
-    for row, column in view.bold_cells:
-        rows[row][column] = _bold(rows[row][column])
-    names = list(range(len(view.labels)))
+    for row, bold in zip(rows, view.bold, strict=True):
+        for column in bold:
+            row[column] = _bold(row[column])
+    names = list(range(view.labels))
     if not view.fits_page:
         return "\n".join([*lines, *_tabulars(header, rows, len(names))])
     lines.append(r"\begingroup\footnotesize\setlength{\tabcolsep}{4pt}")
@@ -107,10 +108,10 @@ def _packed(sizes: Iterable[float], room: float) -> list[list[int]]:
     return groups
 
 
-def _cell(view: View, text: str, column: int, is_heading: bool = False) -> Box:
+def _cell(view: TextTable, text: str, column: int, is_heading: bool = False) -> Box:
     if not view.fits_page:
         return Box(text.translate(_TEXT), 0)  # not measured, since such tables can be huge
-    is_name = column < len(view.labels)
+    is_name = column < view.labels
     if is_name or is_heading:
         lines = list(wrapped(text, _width, WIDEST_NAME if is_name else WIDEST_HEADING))
     else:

@@ -6,13 +6,13 @@ from typing import Any
 from duelbudget.model.contract import Optima
 from duelbudget.model.problem import Problem
 from duelbudget.model.solution import Mixture, Optimum
-from duelbudget.report.tables.table import ARM, INSTANCE, OBJECTIVE, Table, View, frame_of
+from duelbudget.report.tables.table import ARM, INSTANCE, Table, View, frame_of
 from duelbudget.study.design import ProblemSpec, point_text
 from duelbudget.support.arrays import Floats
 
 Solved = tuple[ProblemSpec, Problem, Optima]
 SMALLEST_SHARE = 1e-12
-WHO, LABELS = ["instance", "objective"], [INSTANCE, OBJECTIVE]
+WHO, LABELS = ["instance", "objective"], [INSTANCE, ("objective", "{objective}")]
 SLOTS = [("first slot", "{share_x:.1%}"), ("second slot", "{share_y:.1%}")]
 OPT_COLUMNS = [
     *(*WHO, "status", "opt", "opt_early_stop", "opt_even_split", "point"),
@@ -26,50 +26,47 @@ def optimum_tables(solved: Iterable[Solved]) -> list[Table]:
         point, varies = point_text(spec.point), varies or bool(problem.situations)
         for objective, optimum in optima.items():
             who = spec.instance, objective
-            values.append([*who, *_values(problem, optimum, point)])
+            values.append([*who, *_values(optimum, point)])
             if mixture := optimum.benchmark:
                 for arm, x, y in zip(problem.arms, mixture.x, mixture.y, strict=True):
                     if x + y > SMALLEST_SHARE:
                         mixes.append([*who, arm, x, y, point])
-                spend = (spec.horizon * _spend_per_round(problem, mixture)).tolist()
+                spend = spec.horizon * _spend_per_round(problem, mixture)
                 columns = problem.costs.resources, spec.budget, spend, mixture.shadow_prices
                 if spec.has_budget:
                     budgets += [[*who, *row, point] for row in zip(*columns, strict=True)]
-    return [_mixtures_table(mixes, varies), _budgets_table(budgets), _opt_table(values, varies)]
+    return [_mixtures_table(mixes, varies), _opt_table(values, varies), _budgets_table(budgets)]
 
 
-def _values(problem: Problem, optimum: Optimum, point: str) -> list[Any]:
+def _values(optimum: Optimum, point: str) -> list[Any]:
     return [
         *(optimum.status, optimum.value, optimum.early_stop_value, optimum.even_split, point),
         *(optimum.fixed_value, optimum.per_phase_value, *(optimum.held_out_gain or (None, None))),
-        optimum.benchmark_kind if problem.situations and optimum.benchmark else None,
+        optimum.benchmark_kind if optimum.benchmark else None,
         optimum.full.value - optimum.fixed.value if optimum.full and optimum.fixed else None,
     ]
 
 
 def _opt_table(rows: Sequence[Any], varies: bool) -> Table:
-    frame, opt = frame_of(rows, [*OPT_COLUMNS, "benchmark", "gain"]), ("OPT", "{opt:.1f}")
+    frame = frame_of(rows, [*OPT_COLUMNS, "benchmark", "gain"])
     caption = "The reward of the best fixed mixture over all rounds, and when it may stop early."
+    labels = [*LABELS, ("status", "{status}")]
+    numbers = [("OPT", "{opt:.1f}"), ("early-stop OPT", "{opt_early_stop:.1f}")]
     if varies:
-        caption += " Each context or phase has a mixture of its own."
-    numbers = [opt, ("early-stop OPT", "{opt_early_stop:.1f}")]
-    overall = View("OPT", caption, frame, [*LABELS, ("status", "{status}")], numbers)
-    gains = View(
-        "OPT with contexts or phases",
-        "OPT gives each context or phase its own mix, and the gain is what that adds to one fixed "
-        "mix. Where matrices come from votes, trust the held-out gain: both mixes are chosen on "
-        "half the votes and scored on the rest, and ± is the standard deviation over halvings.",
-        frame[frame.benchmark.notna()],
-        [*LABELS, ("benchmark", "{benchmark}")],
-        [
-            opt,
+        caption += (
+            " OPT gives each context or phase its own mix, and the gain is what that adds to one "
+            "fixed mix. Where matrices come from votes, trust the held-out gain: both mixes are "
+            "chosen on half the votes and scored on the rest, and ± is the standard deviation "
+            "over halvings."
+        )
+        labels.append(("benchmark", "{benchmark}"))
+        numbers += [
             ("per phase", "{opt_per_phase:.1f}"),
             ("fixed mix", "{opt_fixed:.1f}"),
             ("gain", "{gain:.1f}"),
             ("held-out gain", "{held_out_gain:.1f} ± {held_out_gain_sd:.1f}"),
-        ],
-    )
-    return Table("opt", frame[OPT_COLUMNS], [overall, gains] if varies else [overall])
+        ]
+    return Table("opt", frame[OPT_COLUMNS], [View("OPT", caption, frame, labels, numbers)])
 
 
 def _mixtures_table(rows: Sequence[Any], varies: bool) -> Table:

@@ -1,7 +1,7 @@
 """Tables that compare learners problem by problem: mean ranks, and who beats whom."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import permutations
 from typing import Any
 
@@ -9,24 +9,17 @@ import numpy as np
 
 from duelbudget.analysis.pairs import Standing, against_all, chance, standings
 from duelbudget.analysis.summary import Summary, grouped
-from duelbudget.model.objectives import title_of
 from duelbudget.report.names import table_name
-from duelbudget.report.tables.table import Pivot, Table, View, frame_of
+from duelbudget.report.tables.regret import WHO, by_objective
+from duelbudget.report.tables.table import Frame, Table, TextTable, View, fill, frame_of
 from duelbudget.study.design import Design, point_text
 from duelbudget.support.errors import listing
 
-RANK_COLUMNS = [
-    *("instance", "policy", "objective", "cases", "mean_rank", "rank_low", "rank_high"),
-    *("rank_of_means", "point"),
-]
-WIN_COLUMNS = [
-    *("instance", "policy", "objective", "rival", "cases", "chance", "chance_low", "chance_high"),
-    *("cases_won", "cases_tied", "cases_lost", "point", "rival_point"),
-]
+RANKS = "cases", "mean_rank", "rank_low", "rank_high", "rank_of_means"
+WINS = "cases", "chance", "chance_low", "chance_high", "cases_won", "cases_tied", "cases_lost"
 MOST_PAIRED = 50  # learners, counting each point of a policy's sweep
 POLICY = [("policy", "{shown}")]
 INTERVALS = "The 95% intervals cover the runs and the choice of problems."
-Learners = Mapping[str, Summary]  # a summary of each, by its name
 Pairs = Sequence[Mapping[tuple[str, str], Standing]]  # by instance
 
 
@@ -34,35 +27,40 @@ def pair_tables(design: Design, summaries: Sequence[Summary]) -> list[Table]:
     """There are none unless learners meet on several problems, and are few enough to pair."""
     summaries = [summary for summary in summaries if summary.is_ranked]
     contested = [count for count in Counter(s.problem for s in summaries).values() if count > 1]
-    shown = {s.policy_name: table_name(design.style, s.policy, s.policy_point) for s in summaries}
-    if len(contested) < 2 or len(shown) > MOST_PAIRED:
+    learners = {summary.policy_name: summary for summary in summaries}
+    if len(contested) < 2 or len(learners) > MOST_PAIRED:
         return []
-    ranks, wins, rank_views, win_views = [], [], [], []
+    rank_rows, win_rows = [], []
     for objective in design.objectives:
-        scored = [summary for summary in summaries if objective in summary.scores]
-        learners, all_are_ranked = {summary.policy_name: summary for summary in scored}, False
-        for instance, pairs in _comparisons(scored, objective):
-            ranked = _rank_rows(instance, objective, learners, pairs)
-            won = list(_win_rows(instance, objective, learners, pairs))
-            ranks += [row[: len(RANK_COLUMNS)] for row in ranked]
-            wins += [row[: len(WIN_COLUMNS)] for row in won]
-            by = f"by {title_of(objective)} regret" + (f" on {instance}" if instance else "")
-            if ranked and not all_are_ranked:
-                rank_views.append(_rank_view(by, ranked, shown, () if instance else learners))
-            if not instance:
-                win_views.append(_win_view(by, won, shown))
-                all_are_ranked = len(ranked) == len(learners)
-    frame = frame_of(ranks, RANK_COLUMNS)
-    nothing = View("Mean rank", "No two learners ran on all the same cases.", frame, POLICY)
+        for instance, pairs in _comparisons(summaries, objective):
+            rank_rows += [[instance, objective, *row] for row in _ranks(learners, pairs)]
+            win_rows += [[instance, objective, *row] for row in _wins(learners, pairs)]
+    labels = (
+        [
+            name,
+            s.policy,
+            point_text(s.policy_point),
+            table_name(design.style, s.policy, s.policy_point),
+        ]
+        for name, s in learners.items()
+    )
+    who = frame_of(labels, ["learner", "policy", "point", "shown"])
+    rivals = who.set_axis(["opponent", "rival", "rival_point", "rival_shown"], axis=1)
+    ranks = frame_of(rank_rows, ["instance", "objective", "learner", *RANKS]).merge(who)
+    wins = frame_of(win_rows, ["instance", "objective", "learner", "opponent", *WINS])
+    wins = wins.merge(who).merge(rivals)
+    rank_views = [v for each in by_objective(design, ranks) for v in _rank_views(*each, learners)]
+    win_views = [_win_view(*each) for each in by_objective(design, wins[wins.instance == ""])]
+    nothing = View("Mean rank", "No two learners ran on all the same cases.", ranks, POLICY)
     return [
-        Table("ranks", frame, rank_views or [nothing]),
-        Table("wins", frame_of(wins, WIN_COLUMNS), win_views),
+        Table("ranks", ranks[[*WHO, *RANKS, "point"]], rank_views or [nothing]),
+        Table("wins", wins[[*WHO, "rival", *WINS, "point", "rival_point"]], win_views),
     ]
 
 
-def _comparisons(scored: Sequence[Summary], objective: str) -> Iterator[tuple[str, Pairs]]:
+def _comparisons(summaries: Sequence[Summary], objective: str) -> Iterator[tuple[str, Pairs]]:
     """On the whole study, whose label is empty, and then on each swept instance."""
-    by_instance = grouped(scored, lambda summary: summary.instance)
+    by_instance = grouped((s for s in summaries if objective in s.scores), lambda s: s.instance)
     pairs = {instance: standings(own, objective) for instance, own in by_instance.items()}
     if any(pairs.values()):
         yield "", [own for own in pairs.values() if own]
@@ -71,8 +69,8 @@ def _comparisons(scored: Sequence[Summary], objective: str) -> Iterator[tuple[st
             yield instance, [pairs[instance]]
 
 
-def _rank_rows(instance: str, objective: str, learners: Learners, pairs: Pairs) -> list[Any]:
-    """Among the learners that ran on all its problems. A rank is 1 more than the rivals ahead."""
+def _ranks(learners: Collection[str], pairs: Pairs) -> list[list[Any]]:
+    """Among the learners that ran on all the problems. A rank is 1 more than the rivals ahead."""
     present = [{name for name, _ in own} for own in pairs]
     field = [name for name in learners if all(name in own for own in present)]
     rows: list[list[Any]] = []
@@ -81,50 +79,47 @@ def _rank_rows(instance: str, objective: str, learners: Learners, pairs: Pairs) 
         own = [against_all([each[name, rival] for rival in rivals]) for each in pairs]
         share, won = chance(own), np.concatenate([each.means_won for each in own])
         shares = share.mean, share.high, share.low, float(won.mean())
-        ranks = [len(field) - len(rivals) * each for each in shares]
-        policy, point = learners[name].policy, point_text(learners[name].policy_point)
-        rows.append([instance, policy, objective, len(won), *ranks, point, name])
-    return sorted(rows, key=lambda row: row[RANK_COLUMNS.index("mean_rank")])
+        rows.append([name, len(won), *(len(field) - len(rivals) * each for each in shares)])
+    return sorted(rows, key=lambda row: row[1 + RANKS.index("mean_rank")])
 
 
-def _win_rows(instance: str, objective: str, learners: Learners, pairs: Pairs) -> Iterator[Any]:
+def _wins(learners: Collection[str], pairs: Pairs) -> Iterator[list[Any]]:
     for pair in permutations(learners, 2):
         if own := [each[pair] for each in pairs if pair in each]:
-            won = np.concatenate([each.means_won for each in own])
-            counts = [int(np.count_nonzero(won == outcome)) for outcome in (1, 0.5, 0)]
-            one, rival = (learners[name] for name in pair)
-            who = instance, one.policy, objective, rival.policy
-            points = point_text(one.policy_point), point_text(rival.policy_point)
-            yield [*who, len(won), *chance(own), *counts, *points, *pair]
+            won = [outcome for each in own for outcome in each.means_won]
+            yield [*pair, len(won), *chance(own), *map(won.count, (1, 0.5, 0))]
 
 
-def _rank_view(by: str, rows: list[Any], shown: dict[str, str], expected: Iterable[str]) -> View:
-    frame = frame_of(rows, [*RANK_COLUMNS, "learner"])
-    frame["shown"] = frame.learner.map(shown)
-    caption = (
-        "The mean rank of one run among one run of each learner on the same case, where 1 is the "
-        f"best. {INTERVALS} The rank of means ranks the mean regrets in place of single runs."
-    )
-    if left_out := [name for name in expected if name not in set(frame.learner)]:
-        caption += f" These skip an instance, and are left out: {listing(left_out)}."
+def _rank_views(name: str, ranks: Frame, learners: Collection[str]) -> Iterator[View]:
+    """The whole study's, and each swept instance's too if that leaves a learner out."""
+    overall = ranks[ranks.instance == ""]
+    left_out = [learner for learner in learners if learner not in set(overall.learner)]
     numbers = [
         ("mean rank", "{mean_rank:.2f}"),
         ("95% interval", "{rank_low:.2f} to {rank_high:.2f}"),
         ("rank of means", "{rank_of_means:.2f}"),
         ("cases", "{cases:.0f}"),
     ]
-    return View(f"Mean rank {by}", caption, frame, POLICY, numbers, fits_page=True)
+    for instance, own in (ranks if left_out else overall).groupby("instance", sort=False):
+        caption = (
+            "The mean rank of one run among one run of each learner on the same case, where 1 is "
+            f"the best. {INTERVALS} The rank of means ranks mean regrets in place of single runs."
+        )
+        if left_out and not instance:
+            caption += f" These skip an instance, and are left out: {listing(left_out)}."
+        title = f"{name}: mean rank" + (f" on {instance}" if instance else "")
+        yield View(title, caption, own, POLICY, numbers, fits_page=True)
 
 
-def _win_view(by: str, rows: list[Any], shown: dict[str, str]) -> View:
+def _win_view(name: str, wins: Frame) -> TextTable:
     caption = (
         "The chance, in percent, that a run of the row's policy has less regret than a run of the "
         f"column's, on the cases that they share. A tie counts as half. {INTERVALS}"
     )
-    frame = frame_of(rows, [*WIN_COLUMNS, "learner", "opponent"])
-    frame["shown"] = frame.learner.map(shown)
-    frame["usual"] = frame.groupby("learner").chance.transform("mean")
-    frame = frame.sort_values("usual", ascending=False, kind="stable")
     entry = "{chance:.0p} ({chance_low:.0p} to {chance_high:.0p})"
-    pivot = Pivot("learner", "opponent", dict(zip(frame.learner, frame.shown, strict=True)), entry)
-    return View(f"Chance of winning {by}", caption, frame, POLICY, pivot=pivot, fits_page=True)
+    texts = {(row["learner"], row["opponent"]): fill(entry, row) for _, row in wins.iterrows()}
+    usual = wins.groupby(["learner", "shown"], sort=False).chance.mean()
+    shown = dict(usual.sort_values(ascending=False, kind="stable").index.tolist())
+    rows = [[shown[one], *(texts.get((one, rival), "") for rival in shown)] for one in shown]
+    title, header = f"{name}: chance of winning", ["policy", *shown.values()]
+    return TextTable(title, caption, header, 1, rows, [[] for _ in rows], fits_page=True)

@@ -1,10 +1,11 @@
-"""Our curves against those of a study's `reference`."""
+"""Our curves against those of a study's `reference`, and how well they agree."""
 
 import math
 from collections.abc import Sequence
 
 from duelbudget.analysis.summary import Summary
 from duelbudget.model.objectives import title_of
+from duelbudget.report.tables.regret import by_objective
 from duelbudget.report.tables.table import Table, View, frame_of
 from duelbudget.study.design import Design
 from duelbudget.study.reference import Published, read_reference
@@ -13,11 +14,11 @@ from duelbudget.support.words import joined
 
 CURVE = ["instance", "policy"]
 LABELS = [("instance", "{instance}"), ("policy", "{policy}")]
-TITLE = "Ours against the published curves"
 Match = tuple[Published, Summary, int]  # with the place of its round among our checkpoints
 
 
-def published_table(design: Design, summaries: Sequence[Summary]) -> Table:
+def published_table(design: Design, summaries: Sequence[Summary]) -> tuple[Table, list[str]]:
+    """The table, and what it finds."""
     ours = {(s.instance, s.policy): s for s in summaries if not s.point}
     matches = [
         (point, summary, summary.checkpoints.index(point.round))
@@ -29,8 +30,7 @@ def published_table(design: Design, summaries: Sequence[Summary]) -> Table:
     return _rewards(matches) if matches[0][0].measure == "reward" else _regrets(design, matches)
 
 
-def _rewards(matches: Sequence[Match]) -> Table:
-    """z is the difference over its standard error."""
+def _rewards(matches: Sequence[Match]) -> tuple[Table, list[str]]:
     rows = []
     for point, summary, at in matches:
         score = summary.scores[point.objective]
@@ -43,9 +43,8 @@ def _rewards(matches: Sequence[Match]) -> Table:
     last = frame.assign(largest=largest).sort_values([*CURVE, "round"]).groupby(CURVE).tail(1)
     kinds = joined(sorted({title_of(point.objective) for point, _, _ in matches}))
     caption = (
-        f"The {kinds} reward at the last published round. z is the difference of the means "
-        f"over its standard error; the largest |z| of all {len(frame)} points is "
-        f"{largest.max():.2f}."
+        f"The {kinds} reward at the last published round. z is the difference of the means over "
+        "its standard error, and the largest is of all a curve's points."
     )
     numbers = [
         ("theirs", "{published_mean:.1f}"),
@@ -54,10 +53,15 @@ def _rewards(matches: Sequence[Match]) -> Table:
         ("our sd", "{reward_sd:.1f}"),
         ("largest |z|", "{largest:.2f}"),
     ]
-    return Table("published", frame, [View(TITLE, caption, last, LABELS, numbers)])
+    view = View("Ours against the published curves", caption, last, LABELS, numbers)
+    finding = (
+        f"Of the {frame.z.count():,} published points, the farthest lies {largest.max():.1f} "
+        "standard errors from the simulated curves."
+    )
+    return Table("published", frame, [view]), [finding] if frame.z.count() else []
 
 
-def _regrets(design: Design, matches: Sequence[Match]) -> Table:
+def _regrets(design: Design, matches: Sequence[Match]) -> tuple[Table, list[str]]:
     """Papers seldom give the spread of regret, so the two are compared by their ratio."""
     rows = []
     for point, summary, at in matches:
@@ -68,7 +72,6 @@ def _regrets(design: Design, matches: Sequence[Match]) -> Table:
     columns = "published_mean", "regret_mean", "regret_low", "regret_high", "ratio", "objective"
     frame = frame_of(rows, [*CURVE, "round", *columns])
     last = frame.sort_values("round").groupby([*CURVE, "objective"]).tail(1)
-    last = last.assign(regret=last.objective.map(design.regret_name))
     numbers = [
         ("round", "{round:.0f}"),
         ("theirs", "{published_mean:.0f}"),
@@ -77,7 +80,18 @@ def _regrets(design: Design, matches: Sequence[Match]) -> Table:
         ("ours ÷ theirs", "{ratio:.2f}"),
     ]
     views = [
-        View(f"{TITLE} of {name}", "At each curve's last published round.", own, LABELS, numbers)
-        for name, own in last.sort_values(["instance", "published_mean"]).groupby("regret")
+        View(f"{name}, ours and published", "At each curve's last round.", own, LABELS, numbers)
+        for name, own in by_objective(design, last.sort_values(["instance", "published_mean"]))
     ]
-    return Table("published", frame, views)
+    return Table("published", frame, views), [agreement(last.ratio.tolist())]
+
+
+def agreement(ratios: Sequence[float]) -> str:
+    """From our regret over the published one, at each curve's last round."""
+    close = sum(0.9 <= ratio <= 1.1 for ratio in ratios)
+    text = f"Of the {len(ratios):,} published curves, we match {close:,}"
+    text += " to within 10% at the last round."
+    if others := [ratio for ratio in ratios if ratio < 0.9 or ratio > 1.1]:
+        ends = dict.fromkeys(f"{ratio:.2f}" for ratio in (min(others), max(others)))
+        text += f" For the rest, our regret is {' to '.join(ends)} times the published one."
+    return text

@@ -1,11 +1,9 @@
 """Tables about contexts and phases: what holds in each, and what the benchmark plays there."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
 
-from duelbudget.model.costs import Costs
 from duelbudget.model.objectives.condorcet import NO_WINNER, condorcet_scores
 from duelbudget.model.preferences import Preferences
 from duelbudget.model.problem import Problem
@@ -20,6 +18,7 @@ from duelbudget.support.words import counted
 
 MOST_SHOWN = 20  # contexts or phases of one instance, in a table for reading
 LABELS = [INSTANCE, ("context or phase", "{situation}")]
+ARM_COLUMNS = "instance", "situation", "arm", "borda", "condorcet", *COSTS, "point"
 
 
 def situation_tables(sources: Iterable[Source]) -> list[Table]:
@@ -29,43 +28,31 @@ def situation_tables(sources: Iterable[Source]) -> list[Table]:
         if not (situations := preferences.situations):
             continue
         arms, text = preferences.arms, point_text(point)
+        tables = costs.by_situation(len(situations))
         for index, name in enumerate(situations.names):
-            champion, weight = situations.condorcet_winners[index], float(situations.weights[index])
-            best = arms[situations.borda[index].argmax()]
-            winners = best, "" if champion == NO_WINNER else arms[champion]
+            borda, champion = situations.borda[index], situations.condorcet_winners[index]
+            winners = arms[borda.argmax()], "" if champion == NO_WINNER else arms[champion]
             features = situations.features[index].tolist()
-            shown = value_text(features) if features else ""
-            rows.append([instance, situations.kind, name, weight, *winners, shown, text, index])
-        arm_rows += [[instance, *row, text] for row in _arm_rows(preferences, costs)]
+            about = situations.weights[index], *winners, value_text(features) if features else ""
+            rows.append([instance, situations.kind, name, *about, text])
+            scores = zip(arms, borda, condorcet_scores(situations.matrices[index]), strict=True)
+            for arm, row in enumerate(scores):
+                means = zip(costs.resources, *tables.mean[tables.table[index], :, arm], strict=True)
+                priced = [[None] * len(COSTS)] if costs.free else means
+                arm_rows += [[instance, name, *row, *cost, text] for cost in priced]
     if not rows:
         return []
-    columns = ["kind", "situation", "weight", "borda_winner", "condorcet_winner", "features"]
-    frame = frame_of(rows, ["instance", *columns, "point", "place"])
+    columns = "kind", "situation", "weight", "borda_winner", "condorcet_winner", "features"
+    frame = frame_of(rows, ["instance", *columns, "point"])
     view = View(
         "Contexts and phases",
         f"At most {MOST_SHOWN} of each instance are shown; situations.csv has them all.",
-        frame[frame.place < MOST_SHOWN],
+        frame.groupby(["instance", "point"]).head(MOST_SHOWN),
         [*LABELS, ("Borda winner", "{borda_winner}"), ("Condorcet winner", "{condorcet_winner}")],
         [("weight", "{weight:.1%}")],
     )
-    arm_columns = ["instance", "situation", "arm", "borda", "condorcet", *COSTS, "point"]
-    return [
-        Table("situations", frame.drop(columns="place"), [view]),
-        Table("situation_arms", frame_of(arm_rows, arm_columns)),
-    ]
-
-
-def _arm_rows(preferences: Preferences, costs: Costs) -> Iterator[list[Any]]:
-    situations = preferences.situations
-    assert situations is not None
-    tables = costs.by_situation(len(situations))
-    for index, name in enumerate(situations.names):
-        scores = situations.borda[index], condorcet_scores(situations.matrices[index])
-        means = tables.mean[tables.table[index]]
-        for arm, label in enumerate(preferences.arms):
-            priced = zip(costs.resources, *means[:, arm].tolist(), strict=True)
-            for cost in [[None] * len(COSTS)] if costs.free else priced:
-                yield [name, label, *(float(own[arm]) for own in scores), *cost]
+    by_arm = frame_of(arm_rows, ARM_COLUMNS)
+    return [Table("situations", frame, [view]), Table("situation_arms", by_arm)]
 
 
 def matrices_csv(preferences: Preferences) -> str:

@@ -9,6 +9,7 @@ from duelbudget.analysis.summary import Summary, grouped
 from duelbudget.analysis.sweeps import line, log_log_slope
 from duelbudget.report.tables.table import Table, View, frame_of, significant
 from duelbudget.study.design import value_text
+from duelbudget.support.words import cut
 
 COLUMNS = (
     *("figure", "instance", "policy", "x", "from", "to", "points"),
@@ -55,10 +56,8 @@ def _obstacle(heights: Mapping[float, Estimate], in_range: int, figure: Mapping[
         for value, y in heights.items()
         if not y.mean > 0
     ]
-    if not faults:
-        return ""
-    shown = [*faults[:2], f"and 0 or less at {len(faults) - 2} more"] if len(faults) > 3 else faults
-    return f"a logarithm needs a mean above 0, but {figure['y']} is {', '.join(shown)}"
+    reason = f"a logarithm needs a mean above 0, but {figure['y']} is {', '.join(cut(faults))}"
+    return reason if faults else ""
 
 
 def slope_warnings(fits: Sequence[Mapping[str, Any]]) -> list[str]:

@@ -1,11 +1,10 @@
-"""A table is a DataFrame. Its views declare how people read it, and one formatter applies them."""
+"""A table is a DataFrame. One formatter turns it into text, which every format then writes."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from string import Formatter
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from duelbudget.report.names import MATH
 from duelbudget.support.words import percent, plain, whole
@@ -15,7 +14,6 @@ if TYPE_CHECKING:  # a campaign writes CSV too, and should not wait for pandas
 
 Frame: TypeAlias = "DataFrame"
 Column: TypeAlias = tuple[str, str]  # a heading, and a template for `fill`
-Row: TypeAlias = Mapping[Any, Any]
 
 
 def significant(value: float) -> str:
@@ -32,74 +30,46 @@ FORMATS: dict[str, Callable[[float], str]] = {
     "chance": lambda share: percent(min(share, 0.995)),  # draws cannot show that one is certain
 }
 INSTANCE = "instance", "{instance} ({point})"
-OBJECTIVE = "objective", "{objective}"
 ARM = "arm", "{arm}"
 
 
-class Pivot(NamedTuple):
-    """Further columns: rows that agree in `index_by` become one, spread out by `columns_by`."""
-
-    index_by: str
-    columns_by: str
-    headings: Mapping[Any, str]  # in order, for each value of `columns_by` that is shown
-    template: str
-
-
-@dataclass(frozen=True, eq=False)
-class View:
-    """Which rows of a table people read, and how. `frame` may have columns that the CSV lacks."""
+@dataclass
+class TextTable:
+    """A table as people read it. The first `labels` columns hold names, and the rest numbers."""
 
     title: str
     caption: str
-    frame: Frame
-    labels: Sequence[Column]
-    numbers: Sequence[Column] = ()
-    pivot: Pivot | None = None
-    bold: str | None = None  # a column that marks its row, or its entry of the pivot
+    header: list[str]
+    labels: int
+    rows: list[list[str]]
+    bold: list[list[int]]  # for each row, its bold columns
     # For a paper: it has display names, and in LaTeX long names wrap and wide rows continue below.
     fits_page: bool = False
-
-    @property
-    def header(self) -> list[str]:
-        headings = [heading for heading, _ in (*self.labels, *self.numbers)]
-        return [*headings, *self.pivot.headings.values()] if self.pivot else headings
-
-    @cached_property
-    def rows(self) -> list[list[str]]:
-        return [[fill(template, row) if row else "" for template, row in own] for own in self._grid]
-
-    @cached_property
-    def bold_cells(self) -> set[tuple[int, int]]:
-        """The row and column of each."""
-        first = len(self.labels) + len(self.numbers) if self.pivot else 0
-        return {
-            (down, across)
-            for down, own in enumerate(self._grid if self.bold else ())
-            for across, (_, row) in enumerate(own)
-            if across >= first and row and row[self.bold]
-        }
 
     def pieces(self, text: str) -> list[str]:
         """Text, mathematics, text and so on."""
         return text.split(MATH) if self.fits_page else [text]
 
-    @cached_property
-    def _grid(self) -> list[list[tuple[str, Row | None]]]:
-        """Each cell's template, and the frame's row that fills it."""
-        rows = [dict(zip(self.frame, row, strict=True)) for row in rows_of(self.frame)]
-        templates = [template for _, template in (*self.labels, *self.numbers)]
-        if not (pivot := self.pivot):
-            return [[(template, row) for template in templates] for row in rows]
-        lines: dict[Any, dict[Any, Row]] = {}
-        for row in rows:
-            lines.setdefault(row[pivot.index_by], {})[row[pivot.columns_by]] = row
-        return [
-            [
-                *((template, next(iter(line.values()))) for template in templates),
-                *((pivot.template, line.get(key)) for key in pivot.headings),
-            ]
-            for line in lines.values()
-        ]
+
+class View(TextTable):
+    """The text of a frame's rows. `bold` names a column that marks whole rows."""
+
+    def __init__(
+        self,
+        title: str,
+        caption: str,
+        frame: Frame,
+        labels: Sequence[Column],
+        numbers: Sequence[Column] = (),
+        bold: str | None = None,
+        fits_page: bool = False,
+    ) -> None:
+        self.frame = frame
+        records = [dict(zip(frame, row, strict=True)) for row in rows_of(frame)]
+        header, templates = map(list, zip(*labels, *numbers, strict=True))
+        rows = [[fill(template, row) for template in templates] for row in records]
+        marked = [list(range(len(header))) if bold and row[bold] else [] for row in records]
+        super().__init__(title, caption, header, len(labels), rows, marked, fits_page)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,10 +78,24 @@ class Table:
 
     name: str
     frame: Frame
-    views: Sequence[View] = ()
+    views: Sequence[TextTable] = ()
 
 
-def fill(template: str, row: Row) -> str:
+def plain_view(
+    title: str,
+    caption: str,
+    header: Sequence[str],
+    rows: Sequence[Sequence[Any]],
+    labels: int,
+    bold_rows: Sequence[int] = (),
+) -> TextTable:
+    """Every value in the default format. The first `labels` columns hold names."""
+    texts = [[fill("{value}", {"value": value}) for value in row] for row in rows]
+    bold = [list(range(len(header))) if row in bold_rows else [] for row in range(len(rows))]
+    return TextTable(title, caption, list(header), labels, texts, bold)
+
+
+def fill(template: str, row: Mapping[Any, Any]) -> str:
     """As `str.format`, but the text ends at the last value before one that is missing or empty.
 
     So "{mean:.1f} ± {margin:.1f}" is the mean alone where there is no margin. Thousands are
@@ -157,20 +141,3 @@ def frame_of(rows: Iterable[Sequence[Any]], columns: Sequence[str]) -> Frame:
 def rows_of(frame: Frame) -> Iterator[tuple[Any, ...]]:
     """As Python's own numbers, booleans and strings."""
     return zip(*(column.tolist() for _, column in frame.items()), strict=True)
-
-
-def plain_view(
-    title: str,
-    caption: str,
-    header: Sequence[str],
-    rows: Sequence[Sequence[Any]],
-    labels: int,
-    bold_rows: Sequence[int] = (),
-) -> View:
-    """Every value as it is. The first `labels` columns hold names, and headings may repeat."""
-    from pandas import DataFrame
-
-    frame = DataFrame(rows, columns=[str(place) for place in range(len(header))], dtype=object)
-    frame["is_bold"] = frame.index.isin(bold_rows)
-    columns = [(heading, f"{{{place}}}") for place, heading in enumerate(header)]
-    return View(title, caption, frame, columns[:labels], columns[labels:], bold="is_bold")

@@ -5,27 +5,24 @@ from typing import Any
 
 from duelbudget.analysis.summary import grouped
 from duelbudget.model.runs import Runs
-from duelbudget.report.tables.regret import flat
-from duelbudget.report.tables.table import Table, View, frame_of
+from duelbudget.report.tables.regret import WHO, flat
+from duelbudget.report.tables.table import Table, frame_of, plain_view
 from duelbudget.study.design import Design, Experiment, joint_point, named, point_text
 from duelbudget.study.tuning import Candidate, best_candidate, candidates
+from duelbudget.support.words import cut
 
-CHOSEN_COLUMNS = "instance", "policy", "parameter", "value", "edge", "point", "tuned_on"
-TRIAL_COLUMNS = (
-    *("instance", "policy", "objective", "candidate", "repetitions", "reward_mean", "chosen"),
-    *("point", "candidate_reward_mean"),
-)
-MOST_NAMED = 4  # places in a warning
+CHOSEN = "instance", "policy", "parameter", "value", "edge", "point", "tuned_on"
+TRIALS = *WHO, "candidate", "repetitions", "reward_mean", "chosen", "point", "candidate_reward_mean"
 
 
 def tuning_tables(
     design: Design, runs_of: Callable[[Experiment], Runs]
 ) -> tuple[list[Table], list[str]]:
     """The chosen values, every trial's score, and a warning for choices on the grid's edge."""
-    chosen, trial_rows = [], []
+    chosen, trials, searches = [], [], []
     on_edge: dict[str, list[str]] = {}
-    searches = grouped((each for each in design.scored() if each.trials), lambda e: e.trials[0])
-    for search, sharing in searches.items():
+    tuned = (experiment for experiment in design.scored() if experiment.trials)
+    for sharing in grouped(tuned, lambda experiment: experiment.trials[0]).values():
         first = sharing[0]
         tried = candidates(design, first, runs_of)
         best = best_candidate(tried)
@@ -38,33 +35,28 @@ def tuning_tables(
             who = problem.instance, experiment.policy
             point = point_text(joint_point(problem.point, experiment.point))
             chosen += [[*who, k, flat(v), edges[k], point, tuned_on] for k, v in values.items()]
+        trials += _trial_rows(design, first, tried, best)
         problem, policy = design.problems[first.problem], named(first.policy, first.point)
         place = named(problem.instance, problem.point) if tried_on[0] is problem else tuned_on
         edge_text = ", ".join(f"{edge} {key}" for key, edge in edges.items() if edge)
-        about = search, place, policy, edge_text
-        trial_rows += [[*row, *about] for row in _trial_rows(design, first, tried, best)]
+        searches.append([place, policy, point_text(values), edge_text])
         if edge_text:
             on_edge.setdefault(policy, []).append(f"{place}: {edge_text}")
-    if not chosen:
-        return [], []
+    caption = "Chosen on seeds of their own; the regret tables score them on fresh ones."
     if design.study.get("tune_on"):
-        where, caption = "tuned on", "Chosen once, on instances that the regret tables leave out."
-    else:
-        where = "instance"
-        caption = "Chosen on seeds of their own; the regret tables score them on fresh ones."
-    trials = frame_of(trial_rows, [*TRIAL_COLUMNS, "search", "place", "policy_name", "edges"])
-    labels = [
-        (where, "{place}"),
-        ("policy", "{policy_name}"),
-        ("chosen", "{candidate}"),
-        ("on the edge", "{edges}"),
-    ]
-    view = View("Tuned values", caption, trials[trials.chosen].drop_duplicates("search"), labels)
+        caption = "Chosen once, on instances that the regret tables leave out."
+    header = "tuned on", "policy", "chosen", "on the edge"
+    view = plain_view("Tuned values", caption, header, searches, len(header))
     tables = [
-        Table("tuning", frame_of(chosen, CHOSEN_COLUMNS), [view]),
-        Table("tuning_trials", trials[list(TRIAL_COLUMNS)]),
+        Table("tuning", frame_of(chosen, CHOSEN), [view]),
+        Table("tuning_trials", frame_of(trials, TRIALS)),
     ]
-    return tables, [_edge_warning(policy, places) for policy, places in on_edge.items()]
+    warnings = [
+        f"{policy} was tuned to the edge of its grid, so a wider one may do better "
+        f"({'; '.join(cut(places))})."
+        for policy, places in on_edge.items()
+    ]
+    return tables if chosen else [], warnings
 
 
 def _trial_rows(
@@ -84,11 +76,3 @@ def _edge(value: Any, grid: list[Any]) -> str:
     if any(type(each) not in (int, float) for each in grid) or min(grid) == max(grid):
         return ""
     return {min(grid): "lowest", max(grid): "highest"}.get(value, "")
-
-
-def _edge_warning(policy: str, places: list[str]) -> str:
-    more = [f"{len(places) - MOST_NAMED} more"] if len(places) > MOST_NAMED else []
-    return (
-        f"{policy} was tuned to the edge of its grid, so a wider one may do better "
-        f"({'; '.join([*places[:MOST_NAMED], *more])})."
-    )
