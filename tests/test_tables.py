@@ -46,7 +46,7 @@ def test_gaps_change_no_integer_or_boolean(tmp_path):
 
 def test_each_resource_has_a_column_of_mean_costs(tmp_path):
     def shop(resource, mean):
-        return SHOP | {"costs": {"mean": mean, "unit": resource}}
+        return SHOP | {"costs": {"by_resource": {resource: {"mean": mean}}}}
 
     instances = {"a": shop("ms", [3, 2, 1]), "b": shop("usd", 0.5)}
     duelbudget.simulate(duelbudget.load({"instances": instances})).write_tables(tmp_path)

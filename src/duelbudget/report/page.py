@@ -81,15 +81,16 @@ class Page:
 
 
 @cache
-def _typeset(formula: str) -> tuple[str, float]:
-    """A PNG in base 64, with three dots to a CSS pixel, and its depth below the line in points."""
-    from matplotlib import mathtext, style
+def _typeset(formula: str) -> str:
+    """A PNG in base 64, with three dots to a CSS pixel."""
+    from matplotlib import figure, style
 
     png = BytesIO()
-    with style.context(["default", {"savefig.transparent": True}]):
-        # The thin spaces keep an italic letter whole, and a formula of spaces from having no size.
-        depth = mathtext.math_to_image(rf"$\,{formula}\,$", png, dpi=3 * 96, format="png")
-    return b64encode(png.getvalue()).decode(), float(depth)
+    with style.context("default"):
+        drawing = figure.Figure(dpi=3 * 96)
+        drawing.text(0, 0, f"${formula}$")
+        drawing.savefig(png, format="png", bbox_inches="tight", pad_inches=0.01, transparent=True)
+    return b64encode(png.getvalue()).decode()
 
 
 TEMPLATES = Environment(

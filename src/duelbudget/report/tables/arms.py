@@ -37,10 +37,8 @@ def arm_tables(sources: Iterable[Source]) -> list[Table]:
             per_call = {resource: (x + y) / 2 for resource, x, y in priced}
             rows.append([number, instance, text, arm, *scores, per_call])
     columns = "source", "instance", "point", "arm", "wins", *SCORES, *OTHER_WINNERS, "per_call"
-    frame, prices = (
-        frame_of(rows, columns),
-        frame_of(cost_rows, ["instance", "arm", *COSTS, "point"]),
-    )
+    frame = frame_of(rows, columns)
+    prices = frame_of(cost_rows, ["instance", "arm", *COSTS, "point"])
     numbers = [(f"{name} score", f"{{{name.lower()}:.4f}}") for name in SHOWN]
     for place, resource in enumerate(prices.resource.unique()):
         frame[f"cost_{place}"] = [own.get(resource) for own in frame.per_call]

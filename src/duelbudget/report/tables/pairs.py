@@ -35,17 +35,10 @@ def pair_tables(design: Design, summaries: Sequence[Summary]) -> list[Table]:
         for instance, pairs in _comparisons(summaries, objective):
             rank_rows += [[instance, objective, *row] for row in _ranks(learners, pairs)]
             win_rows += [[instance, objective, *row] for row in _wins(learners, pairs)]
-    labels = (
-        [
-            name,
-            s.policy,
-            point_text(s.policy_point),
-            table_name(design.style, s.policy, s.policy_point),
-        ]
-        for name, s in learners.items()
-    )
-    who = frame_of(labels, ["learner", "policy", "point", "shown"])
-    rivals = who.set_axis(["opponent", "rival", "rival_point", "rival_shown"], axis=1)
+    labels = ([name, s.policy, point_text(s.policy_point)] for name, s in learners.items())
+    who = frame_of(labels, ["learner", "policy", "point"])
+    rivals = who.set_axis(["opponent", "rival", "rival_point"], axis=1)
+    who["shown"] = [table_name(design.style, s.policy, s.policy_point) for s in learners.values()]
     ranks = frame_of(rank_rows, ["instance", "objective", "learner", *RANKS]).merge(who)
     wins = frame_of(win_rows, ["instance", "objective", "learner", "opponent", *WINS])
     wins = wins.merge(who).merge(rivals)
@@ -107,7 +100,7 @@ def _rank_views(name: str, ranks: Frame, learners: Collection[str]) -> Iterator[
         )
         if left_out and not instance:
             caption += f" These skip an instance, and are left out: {listing(left_out)}."
-        title = f"{name}: mean rank" + (f" on {instance}" if instance else "")
+        title = f"{name}: mean rank" + (f" on {instance!s}" if instance else "")
         yield View(title, caption, own, POLICY, numbers, fits_page=True)
 
 
@@ -117,7 +110,7 @@ def _win_view(name: str, wins: Frame) -> TextTable:
         f"column's, on the cases that they share. A tie counts as half. {INTERVALS}"
     )
     entry = "{chance:.0p} ({chance_low:.0p} to {chance_high:.0p})"
-    texts = {(row["learner"], row["opponent"]): fill(entry, row) for _, row in wins.iterrows()}
+    texts = {(row["learner"], row["opponent"]): fill(entry, row) for row in wins.to_dict("records")}
     usual = wins.groupby(["learner", "shown"], sort=False).chance.mean()
     shown = dict(usual.sort_values(ascending=False, kind="stable").index.tolist())
     rows = [[shown[one], *(texts.get((one, rival), "") for rival in shown)] for one in shown]

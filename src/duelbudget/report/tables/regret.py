@@ -70,8 +70,8 @@ def regret_frame(design: Design, summaries: Sequence[Summary]) -> Frame:
 
 def by_objective(design: Design, frame: Frame) -> list[tuple[str, Frame]]:
     """The name of each objective's regret, to start a title, with its rows."""
-    groups = frame.groupby("objective", sort=False)
-    return [(capitalised(design.regret_name(str(objective))), rows) for objective, rows in groups]
+    parts = ((name, frame[frame.objective == name]) for name in design.objectives)
+    return [(capitalised(design.regret_name(name)), rows) for name, rows in parts if len(rows)]
 
 
 def footnotes(benchmarks: Collection[str]) -> str:
@@ -114,11 +114,12 @@ def totals_table(design: Design, summaries: Sequence[Summary]) -> Table:
     rows = (row for objective in design.objectives for row in _total_rows(summaries, objective))
     frame = frame_of(rows, [*columns, "instance_name", "policy_name"])
     caption = "Mean regret, added up over all cases, and over each instance's grid points."
+    shown = _without_answering(design, frame).sort_values(["instance", "regret_sum"])
     interval = "95% interval", "{regret_sum_low:.0f} to {regret_sum_high:.0f}"
     numbers = [("cases", "{cases:.0f}"), ("sum", "{regret_sum:.0f}"), interval]
     views = [
-        View(f"{name} summed", caption, own.sort_values(["instance", "regret_sum"]), NAMES, numbers)
-        for name, own in by_objective(design, _without_answering(design, frame))
+        View(f"{name}, summed", caption, own, NAMES, numbers)
+        for name, own in by_objective(design, shown)
         if len(design.problems) > 1
     ]
     return Table("totals", frame[columns], views)

@@ -19,7 +19,7 @@ def tuning_tables(
     design: Design, runs_of: Callable[[Experiment], Runs]
 ) -> tuple[list[Table], list[str]]:
     """The chosen values, every trial's score, and a warning for choices on the grid's edge."""
-    chosen, trials, searches = [], [], []
+    chosen, trials, searches = [], list[Any](), []
     on_edge: dict[str, list[str]] = {}
     tuned = (experiment for experiment in design.scored() if experiment.trials)
     for sharing in grouped(tuned, lambda experiment: experiment.trials[0]).values():
