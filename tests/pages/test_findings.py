@@ -116,3 +116,4 @@ def test_published_curves_that_are_missed_are_told_too():
         "Of the 3 published curves, we match 1 to within 10% at the last round. "
         "For the rest, our regret is 0.50 to 2.00 times the published one."
     )
+    assert agreement([1, float("nan")]).endswith("match 1 to within 10% at the last round.")

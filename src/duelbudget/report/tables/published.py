@@ -79,8 +79,9 @@ def _regrets(design: Design, matches: Sequence[Match]) -> tuple[Table, list[str]
         ("95% interval", "{regret_low:.0f} to {regret_high:.0f}"),
         ("ours ÷ theirs", "{ratio:.2f}"),
     ]
+    caption = "At each curve's last published round."
     views = [
-        View(f"{name}, ours and published", "At each curve's last round.", own, LABELS, numbers)
+        View(f"{name}, ours and published", caption, own, LABELS, numbers)
         for name, own in by_objective(design, last.sort_values(["instance", "published_mean"]))
     ]
     return Table("published", frame, views), [agreement(last.ratio.tolist())]
