@@ -88,9 +88,9 @@ def test_on_the_page_repeated_labels_stand_above_their_rows(regrets):
     (excerpt,) = excerpts(regrets)
     table = BeautifulSoup(render_page(Page("", Notes([excerpt]))), "html.parser").table
     assert [[cell.text for cell in row.children] for row in table("tr")] == [
-        ["policy", "OPT", "regret"],
-        *(["a"], ["1234", "26,040.3", "0.5"], ["q", "26,040.3", "-1,193.0"]),
-        *(["b"], ["1234", "26,040.3", "0.5"], ["q", "26,040.3", "-1,193.0"]),
+        ["policy", "regret"],
+        *(["a · OPT 26,040.3"], ["1234", "0.5"], ["q", "-1,193.0"]),
+        *(["b · OPT 26,040.3"], ["1234", "0.5"], ["q", "-1,193.0"]),
     ]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import groupby
 
 from duelbudget.report.tables.table import Table, TextTable
 
@@ -33,16 +33,36 @@ class Excerpt(TextTable):
             lines.append(f"... and {self.all_rows - most_rows:,} more rows")
         return "\n".join([self.title, *lines])
 
-    def page_columns(self) -> tuple[list[int], list[int]]:
-        """Those whose repeated labels become headings, and the others that are not empty."""
+    def page_layout(self) -> tuple[list[int], list[tuple[str, list[int]]]]:
+        """The columns to show, and groups of rows with their headings.
+
+        Empty columns go, and repeated labels become headings. A narrow screen then starts at the
+        columns that matter.
+        """
         header, rows = self.header, self.rows
         columns = [i for i in range(len(header)) if not rows or any(row[i] for row in rows)]
-        labels = [i for i in columns[:-1] if i < self.labels]
-        above = list(takewhile(lambda i: header[i] in OF_THE_PROBLEM, labels))
+        above: list[int] = []
         most = max(1, MOST_HEADINGS * len(rows))
-        while len({tuple(row[i] for i in above) for row in rows}) > most:
-            above.pop()
-        return above, columns[len(above) :]
+        for column in columns[:-1]:
+            is_label = column < self.labels and header[column] in OF_THE_PROBLEM
+            if not is_label or len(self._runs([*above, column])) > most:
+                break
+            above.append(column)
+        for column in columns if above and len(rows) > 1 else ():
+            if header[column] == "OPT" and self._runs([*above, column]) == self._runs(above):
+                above.append(column)
+
+        def heading(row: list[str]) -> str:
+            texts = ((header[column], row[column]) for column in above if row[column])
+            return " · ".join(t if name == "instance" else f"{name} {t}" for name, t in texts)
+
+        groups = [(heading(rows[run[0]]), run) for run in self._runs(above)]
+        return [column for column in columns if column not in above], groups
+
+    def _runs(self, columns: list[int]) -> list[list[int]]:
+        """The places of the rows, in runs that agree in these columns."""
+        places = range(len(self.rows))
+        return [[*run] for _, run in groupby(places, lambda i: [self.rows[i][c] for c in columns])]
 
 
 def excerpts(table: Table) -> Iterator[Excerpt]:

@@ -13,6 +13,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from duelbudget.report.excerpts import Excerpt
 
+RECOMMENDED = "recommended_mix", "recommended_spend", "recommendation", "budget_curve", "next_pairs"
+SHORT_TABLE = 30  # rows. A longer one starts folded
+
 
 @dataclass
 class Notes:
@@ -100,4 +103,15 @@ TEMPLATES.filters["typeset"] = _typeset
 
 
 def render_page(page: Page) -> str:
-    return TEMPLATES.get_template("page.html.jinja").render(vars(page))
+    excerpts, warnings = page.notes.excerpts, page.notes.warnings
+    later = page.notes.technical if page.leading and excerpts else []
+    return TEMPLATES.get_template("page.html.jinja").render(
+        vars(page),
+        figures=[figure for figure in page.figures if not figure.curve_of],
+        curves=[figure for figure in page.figures if figure.curve_of],
+        first_warnings=[warning for warning in warnings if warning not in later],
+        later_warnings=later,
+        short_table=SHORT_TABLE,
+        recommended=[each for name in RECOMMENDED for each in excerpts if each.table == name],
+        excerpts=[each for each in excerpts if each.table not in RECOMMENDED],
+    )

@@ -9,8 +9,8 @@ from duelbudget.analysis.marks import UNMARKED, against_best_rival, marks_by_pro
 from duelbudget.analysis.student import LEVEL
 from duelbudget.analysis.summary import Summary, grouped
 from duelbudget.analysis.sweeps import mean_measure, selected
-from duelbudget.report.tables.table import Frame, Table, View, frame_of
-from duelbudget.study.design import Design, point_text, value_text
+from duelbudget.report.tables.table import Frame, Table, TextTable, View, frame_of
+from duelbudget.study.design import Design, label_order, point_text, value_text
 from duelbudget.support.files import safe_name
 from duelbudget.support.words import capitalised
 
@@ -33,6 +33,7 @@ BENCHMARKS = {
     "opt_per_phase": "the best mix for each phase",
     "opt_fixed": "the best mix that never changes",
 }
+WIDEST_TOTALS = 10  # instances
 SIGNS = {"opt_early_stop": "†", "opt_fixed": " (f)", "opt_per_phase": " (p)"}
 
 
@@ -112,17 +113,29 @@ def totals_table(design: Design, summaries: Sequence[Summary]) -> Table:
     """Regret summed over each instance's grid points, and over the study (no instance named)."""
     columns = [*WHO, "cases", "regret_sum", "point", "regret_sum_low", "regret_sum_high"]
     rows = (row for objective in design.objectives for row in _total_rows(summaries, objective))
-    frame = frame_of(rows, [*columns, "instance_name", "policy_name"])
-    caption = "Mean regret, added up over all cases, and over each instance's grid points."
-    shown = _without_answering(design, frame).sort_values(["instance", "regret_sum"])
-    interval = "95% interval", "{regret_sum_low:.0f} to {regret_sum_high:.0f}"
-    numbers = [("cases", "{cases:.0f}"), ("sum", "{regret_sum:.0f}"), interval]
-    views = [
-        View(f"{name}, summed", caption, own, NAMES, numbers)
-        for name, own in by_objective(design, shown)
-        if len(design.problems) > 1
-    ]
+    frame = frame_of(rows, [*columns, "policy_name"])
+    parts = by_objective(design, _without_answering(design, frame))
+    views = [_totals_view(name, own) for name, own in parts if len(design.problems) > 1]
     return Table("totals", frame[columns], views)
+
+
+def _totals_view(name: str, totals: Frame) -> TextTable:
+    """A row for each policy, from the least sum up, and a column for each of a few instances."""
+    instances = sorted(set(totals.instance) - {""}, key=label_order)
+    instances = instances if len(instances) <= WIDEST_TOTALS else []
+    sums = totals.pivot(index="policy_name", columns="instance", values="regret_sum")
+    wide = sums[instances].set_axis([f"sum_{i}" for i in range(len(instances))], axis="columns")
+    numbers = [(instance, f"{{sum_{i}:.0f}}") for i, instance in enumerate(instances)]
+    wide = wide.join(totals[totals.instance == ""].set_index("policy_name"))
+    wide["margin"] = wide.regret_sum_high - wide.regret_sum
+    return View(
+        f"{name}, summed",
+        "Mean regret, added up over any grid points of each instance, and over all. ± is the "
+        "half-width of the last sum's 95% interval.",
+        wide.sort_values("regret_sum", kind="stable").reset_index(),
+        [("policy", "{policy_name}")],
+        [*numbers, ("all", "{regret_sum:.0f} ± {margin:.0f}")],
+    )
 
 
 def _total_rows(summaries: Sequence[Summary], objective: str) -> Iterator[list[Any]]:
@@ -136,7 +149,7 @@ def _total_rows(summaries: Sequence[Summary], objective: str) -> Iterator[list[A
             total, point = summed_regret(part, objective), point_text(first.policy_point)
             row = instance, first.policy, objective, len(part), total.mean, point
             interval = total.mean - total.margin, total.mean + total.margin
-            yield [*row, *interval, instance or "all", _policy_name(first)]
+            yield [*row, *interval, _policy_name(first)]
 
 
 def losses_table(design: Design, summaries: Sequence[Summary]) -> Table:
