@@ -190,7 +190,8 @@ def test_quoted_cells_come_back_as_written(tmp_path_factory, rows, delimiter):
     with path.open("w", encoding="utf-8", newline="") as stream:
         csv.writer(stream, delimiter=delimiter, quoting=csv.QUOTE_ALL).writerows([[*"xyz"], *rows])
     sheet = next(sheet for sheet in open_sheets(path) if sheet.head[0] == [*"xyz"])
-    columns, _ = Table(sheet, 0).read(range(3))
+    table = Table(sheet, 0)
+    table.read(columns := table.columns)
     assert [[columns[j].text(i) for j in range(3)] for i in range(columns[0].size)] == rows
 
 
@@ -214,10 +215,11 @@ def test_a_large_file_is_read_like_a_small_one(tmp_path_factory, rows, mark, end
 
     def found():
         try:
-            columns, written = Table(open_sheets(path)[0], 0).read(wanted)
+            table = Table(open_sheets(path)[0], 0)
+            written = table.read(columns := [table.columns[i] for i in wanted])
         except InputError as error:
             return str(error)
-        return [column.map(str.strip, object).tolist() for column in columns.values()], [*written]
+        return [column.map(str.strip, object).tolist() for column in columns], [*written]
 
     small = found()
     with (

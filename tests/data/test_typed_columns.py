@@ -13,9 +13,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from duelbudget.readers.options import PreferenceFile
+from duelbudget.readers.preferences import read_vote_rows
 from duelbudget.readers.tabular.cells import as_text
-from duelbudget.readers.tabular.columnar import frame_sheet
-from duelbudget.readers.tabular.filters import RowFilter
 from duelbudget.readers.tabular.formats import open_sheets
 from duelbudget.readers.tabular.numbers import parse
 from duelbudget.readers.tabular.table import Table
@@ -93,9 +93,9 @@ def test_columns_stay_in_step_across_row_groups(save):
     data = parquet({"name": names, "rest": numbers % 7}, row_group_size=9_999)
     (sheet,) = open_sheets(save(data, "v.parquet"))
     for skipped in (0, 2):
-        columns, written = Table(sheet, 0, skipped).read([0, 1])
-        assert len(written) == 70_000 - skipped
-        for column in columns.values():
+        table = Table(sheet, 0, skipped)
+        assert len(table.read(table.columns)) == 70_000 - skipped
+        for column in table.columns:
             assert np.array_equal(column.map(int, int), numbers[skipped:] % 7)
 
 
@@ -115,11 +115,9 @@ def test_where_matches_a_narrow_float(read, condition, kind):
 
 @pytest.mark.parametrize("kind", ["float32", "Float32", "float32[pyarrow]", "category"])
 def test_where_matches_a_float32_in_a_data_frame(kind):
-    frame = pd.DataFrame({"t": np.array([0.7, 0.1, np.nan], "f4"), "n": 1}).astype({"t": kind})
-    sheet = frame_sheet(frame, "votes")
-    columns, written = Table(sheet, 0).read([0])
-    chosen = RowFilter("where", written, sheet, None, None, [])
-    assert chosen.apply([(columns[0], ["0.7"])]).tolist() == [True, False, False]
+    frame = pd.DataFrame({"t": np.array([0.7, 0.1, np.nan], "f4"), "winner": "p", "loser": "q"})
+    found = read_vote_rows(frame.astype({"t": kind}), PreferenceFile(file="v", where={"t": 0.7}))
+    assert found.row.tolist() == [1]
 
 
 @given(st.floats(allow_nan=False, allow_infinity=False), st.floats(-1e9, 1e9, width=32))

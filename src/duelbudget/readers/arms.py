@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -25,8 +25,11 @@ def positions(names: Sequence[str], wanted: Iterable[str]) -> list[int]:
     return [position[tidy(name)] for name in wanted]
 
 
-def choose_arms(names: Sequence[str], options: PreferenceFile) -> tuple[list[int], tuple[str, ...]]:
+def choose_arms(
+    names: Sequence[str], options: PreferenceFile, warnings: list[str]
+) -> tuple[list[int], tuple[str, ...]]:
     """Apply `rename` and `arms` to distinct names. Give the kept ones' positions and new names."""
+    warnings += idle_renames(names, options)
     new = [(options.rename or {}).get(name, name) for name in names]
     for name, times in Counter(new).most_common(1):
         if times > 1:
@@ -59,7 +62,7 @@ def largest_group(
     best, *others = np.lexsort((-votes, -arms))[:2]
 
     def members(chosen: Flags) -> str:
-        return listing((names[i] for i in np.flatnonzero(chosen)), 8)
+        return listing(compress(names, chosen), 8)
 
     for other in others:
         if (arms[other], votes[other]) == (arms[best], votes[best]):
@@ -73,16 +76,10 @@ def largest_group(
     return kept
 
 
-def in_largest_group(tally: Tally) -> Tally:
+def keep_largest_group(tally: Tally) -> None:
     """The same for a matrix or rankings."""
-    notes = list(tally.notes)
     first, second = np.nonzero(np.triu(tally.wins + tally.wins.T, 1))
-    kept = largest_group(list(tally.arms), first, second, notes)
+    kept = largest_group(list(tally.arms), first, second, tally.notes)
     square = np.ix_(kept, kept)
-    return replace(
-        tally,
-        arms=tuple(arm for arm, is_kept in zip(tally.arms, kept, strict=True) if is_kept),
-        wins=tally.wins[square],
-        notes=notes,
-        exact=None if tally.exact is None else tally.exact[square],
-    )
+    tally.arms, tally.wins = tuple(compress(tally.arms, kept)), tally.wins[square]
+    tally.exact = None if tally.exact is None else tally.exact[square]

@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from duelbudget.readers.column_names import COUNTS, GROUPS
 from duelbudget.readers.options import CostFile
-from duelbudget.readers.outcomes import spelling
 from duelbudget.readers.rows import OR_UNUSED, Rows
 from duelbudget.readers.tabular.cells import is_missing
 from duelbudget.readers.tabular.column import Codes, Column
-from duelbudget.readers.tabular.names import key, words
+from duelbudget.readers.tabular.names import words
 from duelbudget.readers.tabular.numbers import rough_number
+from duelbudget.readers.vocabulary import COUNTS, GROUPS, spelling
 from duelbudget.support.arrays import Flags, Floats, Ints
 from duelbudget.support.errors import InputError, listing
 from duelbudget.support.words import plain
@@ -36,7 +35,7 @@ def check_rows(rows: Rows, names: Column, sizes: Ints, options: CostFile) -> Non
     """`sizes` says how many of the kept rows each arm has."""
     for column in rows.unread:
         is_unit = bool({"currency", "unit", "units"}.intersection(words(column.name)[-1:]))
-        if not is_unit and key(column.name) not in COUNTS:
+        if not is_unit and column.key not in COUNTS:
             continue
         values = {text.casefold(): text for text in column.values(rows.keep) if text}.values()
         if len(values) > 1 and is_unit:

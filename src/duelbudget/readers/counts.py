@@ -1,41 +1,95 @@
-"""How many votes a row stands for: counts, match points and sample weights."""
+"""How many votes a row stands for: its count, or its wins, losses and ties."""
 
-from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
 
-from duelbudget.readers import column_names as usual
-from duelbudget.readers.tabular.column import Codes, Column
-from duelbudget.readers.tabular.names import key
-from duelbudget.readers.tabular.numbers import rough_numbers
+from duelbudget.readers import vocabulary as usual
+from duelbudget.readers.tabular.column import Column, names_of
+from duelbudget.readers.tabular.numbers import parse, rough_numbers
 from duelbudget.readers.vote_table import VoteTable
 from duelbudget.support.arrays import Floats
 from duelbudget.support.errors import InputError, listing
 
+_VOTES = (0, 1e12)
+# How far shares that were rounded may be from summing to 1.
+_ROUNDING = 0.02
+
+
+def read_counts(rows: VoteTable, column: Column, whole: bool) -> Floats:
+    """Counts or weights, with 0 outside the kept rows."""
+    advice = "Write a number from 0 to 10^12."
+    column.refuse(rows.keep & column.map(lambda text: bool(parse(text).unit), bool), advice)
+    (counts,), _ = rows.reader.read([(column, rows.keep)], advice, _VOTES, whole=whole)
+    counts[~rows.keep] = 0
+    advice = "Write a whole number. If these are weights, name the column with `sample_weight`."
+    column.refuse(whole & (counts % 1 > 0), advice)
+    return counts
+
+
+def read_wins(rows: VoteTable) -> list[Floats]:
+    """The first arm's wins, the second's, and the ties, with 0 outside the kept rows."""
+    wins, draws, count = rows.layout.wins, rows.layout.ties, rows.layout.count
+    cells = [(c, rows.keep) for c in wins] + [(c, rows.keep & c.filled()) for c in draws]
+    advice = "Write a number of votes, from 0 to 10^12, or list this spelling under `skip`."
+    read, units = rows.reader.read(cells, advice, _VOTES, flags=True)
+    if not {*units} <= {"", "%"}:
+        raise InputError(f"the wins are in {listing(sorted({*units} - {''}))}. Write bare numbers.")
+    values = np.where([used for _, used in cells], read, 0) / (100 if "%" in units else 1)
+    first, ties = values[0], values[len(wins) :].sum(axis=0)
+    counts = read_counts(rows, count, whole=not rows.options.count) if count else None
+    if len(wins) == 1 and counts is not None:
+        if ((first + ties) <= 1).all() and (first % 1 > 0).any() and (counts > 1).any():
+            first, ties = first * counts, ties * counts  # a win rate
+        wins[0].refuse(first + ties > counts * (1 + 1e-9), "That is more than the row's `count`.")
+        return [first, np.maximum(counts - first - ties, 0), ties]
+
+    second, names = values[1], (wins[0].key, wins[1].key)
+    are_flags = {names, names[::-1]} & usual.WIN_FLAGS.keys() and np.isin(values, (0, 1)).all()
+    if are_flags and not draws:
+        ties = (rows.keep & (first == second)).astype(float)  # two flags can show no other tie
+        first, second = first * (1 - ties), second * (1 - ties)
+    total = first + second + ties
+    rows.warn(rows.keep & (total == 0), "skipped {} with no win and no tie")
+    fall_short = total.max() <= 1 and (total[total > 0] < 1 - _ROUNDING).any()
+    if not count and not draws and fall_short:
+        rows.warnings.append(
+            "the two arms' shares sum to less than 1 in some rows, and the rest was left out. "
+            "If it is ties, give them a column and name it with `ties`."
+        )
+    if not count or counts is None or np.allclose(total, counts):
+        return [first, second, ties]
+    # A count that is not the sum of the wins is the number of votes that they are shares of.
+    if any((np.abs(total[total > 0] / whole - 1) <= _ROUNDING).all() for whole in (1, 100)):
+        return [each * counts / np.where(total, total, 1) for each in (first, second, ties)]
+    raise InputError(
+        f"{count.describe(int(np.isclose(total, counts).argmin()))}, which is not the sum of the "
+        "row's wins and ties. Name any column of ties with `ties`, or else set "
+        f"`unused: {count.name}`."
+    )
+
 
 def check_count(rows: VoteTable) -> None:
     """A column that has the name of a count may hold weights, row numbers or anything else."""
-    layout = rows.layout
-    if layout.count is None or len(layout.wins) == 1:
+    layout, column = rows.layout, rows.layout.count
+    if column is None or len(layout.wins) == 1:
         return
-    column = rows.columns[layout.count]
     name, values = column.name, rough_numbers(column, rows.keep)
-    parts = [rough_numbers(each, rows.keep) for each in rows.results if layout.wins]
+    parts = [rough_numbers(each, rows.keep) for each in layout.results if layout.wins]
     if parts and np.allclose(np.nansum(parts, axis=0), values):
         return
     if rows.options.count:
         # Half a vote is a tie. Other fractions in a log of single votes are weights.
         is_weight = (values % 0.5 > 0).any() and not rows.is_table_of_counts()
         if is_weight and layout.sample_weight is None:
-            rows.layout = replace(layout, count=None, sample_weight=layout.count)
+            layout.count, layout.sample_weight = None, column
         return
     splits = [other for other in rows.unread if other.codes.max() + 1 < len(values)]
-    is_log = rows.has_repeats([*rows.results, *splits])
-    if key(name) == "weight":
+    is_log = rows.has_repeats([*layout.results, *splits])
+    if column.key == "weight":
         is_count = rows.is_table_of_counts() and not rows.unread and not (values % 1 > 0).any()
     else:
-        is_count = key(name) not in usual.VAGUE_COUNTS or not is_log
+        is_count = column.key not in usual.VAGUE_COUNTS or not is_log
     doubt = (
         f"column {name!r} may not count votes. If it does, set `count: {name}`. If each row is "
         f"one vote with a weight, as in a survey, set `sample_weight: {name}`. If it is "
@@ -60,11 +114,11 @@ def _are_row_numbers(rows: VoteTable, column: Column) -> bool:
     steps = np.diff(values)
     if len(values) < 3 or not steps.all():
         return False
-    if values[0] <= 1 and (steps == 1).all() and (key(column.name) == "n" or len(values) > 4):
+    if values[0] <= 1 and (steps == 1).all() and (column.key == "n" or len(values) > 4):
         return True
     in_runs = ((steps == 1) | (values[1:] == values[0])).all() and (steps == 1).mean() > 0.6
     in_order = (steps > 0).all() or (steps < 0).all() or (np.diff(np.sort(values)) == 1).all()
-    return bool(in_runs or in_order) and rows.has_repeats()
+    return bool(in_runs or in_order) and rows.has_repeats(rows.layout.results)
 
 
 def check_match_points(rows: VoteTable) -> None:
@@ -72,14 +126,14 @@ def check_match_points(rows: VoteTable) -> None:
     layout = rows.layout
     if not layout.scores or rows.options.better_score:
         return
-    first, second = (rows.columns[i] for i in layout.scores)
+    first, second = layout.scores
     a, b = rough_numbers(first), rough_numbers(second)
     played = rows.keep & np.isfinite(a + b)
     played &= played.cumsum() <= 1000
     a, total = a[played], (a + b)[played]
     if not played.any() or min(a.min(), b[played].min()) < 0:
         return
-    count = [] if layout.count is None else [rows.columns[layout.count]]
+    count = [layout.count] if layout.count else []
     others = {c: rough_numbers(c, played) for c in rows.unread + count}
     others = {c: values for c, values in others.items() if c in count or np.isfinite(values).all()}
     shared_words, several = first.words & second.words, total.max() > 1
@@ -90,7 +144,7 @@ def check_match_points(rows: VoteTable) -> None:
     halves = np.count_nonzero(a % 1) if not (total % 1).any() and not (a % 0.5).any() else 0
     # Without a draw to show it, a log of sets won 6-4 looks the same, but its pairs meet again.
     if sums and (halves or ({*sums} & {*games} and not rows.has_repeats([]))):
-        rows.layout = replace(layout, scores=(), wins=layout.scores)
+        layout.scores, layout.wins = (), layout.scores
         return
     are_shares = np.allclose(total, total[0]) and round(total[0], 6) in (1, 100)
     if (
@@ -104,21 +158,10 @@ def check_match_points(rows: VoteTable) -> None:
             for whole, draws in permutations(others, 2)
         )
     ):
-        beside = f" beside {listing(c.name for c in sums or games)}" if sums or games else ""
+        beside = f" beside {names_of(sums or games)}" if sums or games else ""
         raise InputError(
             f"{first.name!r}, {second.name!r}{beside} may be points or wins over several games. If "
             "so, name them with `wins_a` and `wins_b`, and any draws that they leave out with "
             "`ties`, or if they are shares, the games with `count`. If each row is one match, set "
             "`better_score: higher`."
         )
-
-
-def effective_votes(pairs: Codes, counts: Floats, weights: Floats) -> Floats:
-    """Scale each pair's weights to sum to Kish's effective sample size, (Σw)² / Σw².
-
-    The pair's weighted share is unchanged, and it never has more votes than were cast.
-    """
-    total, squares = (np.bincount(pairs, counts * weights**power) for power in (1, 2))
-    scale = np.divide(total, squares, out=np.zeros_like(total), where=squares > 0)
-    scaled: Floats = counts * weights * scale[pairs]
-    return scaled

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from duelbudget.model.preferences import numbered_arms
 from duelbudget.readers.layout import HOW_TO_NAME, unrecognised
-from duelbudget.readers.ranks import RANKS_ADVICE
+from duelbudget.readers.rankings import RANKS_ADVICE
 from duelbudget.readers.tabular.cells import FORMULA_ADVICE, UNSAVED_FORMULA, holding, is_missing
 from duelbudget.readers.tabular.names import is_total, tidy
 from duelbudget.readers.tabular.numbers import is_number, parse, rough_number

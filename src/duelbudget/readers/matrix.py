@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from duelbudget.model.preferences import TOLERANCE, numbered_arms
-from duelbudget.readers.arms import choose_arms, idle_renames
+from duelbudget.readers.arms import choose_arms
 from duelbudget.readers.grid import check_size, is_blank, locate
 from duelbudget.readers.options import PreferenceFile
-from duelbudget.readers.ranks import RANKS_ADVICE, looks_like_ranks
+from duelbudget.readers.rankings import RANKS_ADVICE, looks_like_ranks
 from duelbudget.readers.tabular.cells import holding
 from duelbudget.readers.tabular.names import is_total, key
-from duelbudget.readers.tabular.numbers import Numbers, parse, settle
+from duelbudget.readers.tabular.numbers import NumberReader, Numbers, parse
 from duelbudget.readers.tabular.table import Sheet
 from duelbudget.support.arrays import Flags, Floats
 from duelbudget.support.errors import InputError
@@ -68,7 +68,7 @@ def _read_cells(sheet: Sheet, options: PreferenceFile) -> Tally:
     _refuse(unusable, describe, "Write a number.")
     used = np.ones(size * size, bool)
     numbers = Numbers(point.ravel(), comma.ravel(), used, lambda k: describe(*divmod(k, size)))
-    values = settle([numbers], sheet, options.decimal)[0].reshape(size, size)
+    values = NumberReader(sheet.delimiter, options.decimal).settle([numbers])[0].reshape(size, size)
     bare = percent.any() & ~percent & (values > 0) & ~np.eye(size, dtype=bool)
     _refuse(bare, describe, "Other cells are percentages, so give it a % sign too.")
     if sheet.may_be_transposed:
@@ -119,7 +119,8 @@ def _interpret(
     describe: Callable[[int, int], str],
     options: PreferenceFile,
 ) -> Tally:
-    warnings, chosen = idle_renames(names, options), zip(*choose_arms(names, options), strict=True)
+    warnings: list[str] = []
+    chosen = zip(*choose_arms(names, options, warnings), strict=True)
     margins = [] if options.arms else _margins(names, values, options.entries == "wins")
     order, arms = zip(*((i, arm) for i, arm in chosen if i not in margins), strict=True)
     notes = [f"skipped the row and column {names[i]!r}, which sum up the others." for i in margins]

@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from duelbudget.model.preferences import Preferences
-from duelbudget.readers.arms import in_largest_group
+from duelbudget.readers.arms import keep_largest_group
 from duelbudget.readers.layout import is_vote_header
 from duelbudget.readers.matrix import read_array, read_matrix
 from duelbudget.readers.options import COLUMN_KEYS, PreferenceFile
-from duelbudget.readers.preflib import SUFFIXES, read_preflib
-from duelbudget.readers.ranks import read_ranks
+from duelbudget.readers.rankings import PREFLIB_SUFFIXES, read_preflib, read_ranks
 from duelbudget.readers.rows import TableSource, label_of, prepared, sheets_of
 from duelbudget.readers.tabular.formats import load_array
 from duelbudget.readers.tabular.table import about, find_table, only_sheet, widest_row
@@ -72,7 +71,7 @@ def read_contents(
     label, found = _read(source, options, date_columns)
     if options.connected and isinstance(found, Tally):  # votes are cut as they are read
         with about(label):
-            found = in_largest_group(found)
+            keep_largest_group(found)
     return Contents(label, found)
 
 
@@ -83,7 +82,7 @@ def _read(
     by_voter = options.entries in ("ranks", "ratings")
     suffix = source.suffix.lower() if isinstance(source, Path) else None
     with about(label):
-        if isinstance(source, Path) and suffix in SUFFIXES:
+        if isinstance(source, Path) and suffix in PREFLIB_SUFFIXES:
             _check_keys(options, "PrefLib rankings")
             return label, read_preflib(text_file(source, options.encoding), options)
         if isinstance(source, Path) and suffix == ".npy" and not (names_columns or by_voter):

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from duelbudget.readers import column_names as usual
+from duelbudget.readers import vocabulary as usual
 from duelbudget.readers.rows import Rows
 from duelbudget.readers.tabular.column import Column, first_alike
 from duelbudget.readers.tabular.numbers import is_number, rough_numbers
@@ -17,7 +17,6 @@ from duelbudget.readers.verdicts import Verdicts
 from duelbudget.readers.vote_table import VoteTable
 from duelbudget.support.arrays import Flags, Floats, Ints
 from duelbudget.support.errors import InputError, listing
-from duelbudget.support.words import counted
 
 _SAMPLE = 200_000
 # With fewer values, or more rows to a value, a column names kinds of records and not records.
@@ -49,7 +48,7 @@ def count_votes_once(rows: VoteTable, verdicts: Verdicts) -> bool:
     """Drop the copies that the study declares, and refuse others. Say if one had flipped sides."""
     options, records = rows.options, _vote_records(rows, verdicts)
     if options.record_id:
-        return drop_copies(rows, records, options.record_id)
+        return drop_copies(rows, records)
     if options.both_sides:
         if _mirror_evidence(rows, records) is None:
             raise InputError(
@@ -74,7 +73,7 @@ def _vote_records(rows: VoteTable, verdicts: Verdicts) -> Records:
     result = (worth * verdicts.times).sum(axis=1)
     if rows.layout.scores:
         spelt: dict[str, int] = {}
-        x, y = (rows.columns[i].encode(spelt) for i in rows.layout.scores)
+        x, y = (column.encode(spelt) for column in rows.layout.scores)
         result += np.where(flipped, x * 2**0.5 + y * 3**0.5, y * 2**0.5 + x * 3**0.5)
     pair = np.minimum(a, b).astype(np.int64) * arms + np.maximum(a, b)
     are_places = "home" in rows.sides or "white" in rows.sides
@@ -82,18 +81,16 @@ def _vote_records(rows: VoteTable, verdicts: Verdicts) -> Records:
     return Records("vote", pair, result.round(6), flipped, arms, are_places)
 
 
-def drop_copies(rows: Rows, records: Records, ids: list[str]) -> bool:
+def drop_copies(rows: Rows, records: Records) -> bool:
     """Keep one row for each `record_id`, arms and result. Say if a copy had flipped sides."""
-    codes = [rows.named(name, "record_id").codes for name in ids]
+    codes = [column.codes for column in rows.table.named(rows.options.record_id, "record_id")]
     own, has_id = np.arange(len(rows.keep)), rows.keep & np.any([c >= 0 for c in codes], axis=0)
     first = first_alike(has_id, *codes, records.subject, records.result)
     is_copy = has_id & (first != own)
     differing = has_id & ~is_copy & (first_alike(has_id, *codes, records.subject) != own)
-    if differing.any():
-        rows.warnings.append(
-            f"{counted(int(differing.sum()), 'row')} with an earlier row's `record_id` and arms, "
-            f"but another result, counted too, starting at row {rows.first(differing)}."
-        )
+    rows.warn(
+        differing, "{} with an earlier row's `record_id` and arms, but another result, counted too"
+    )
     rows.drop(is_copy, "with an earlier row's `record_id`")
     return bool((records.flipped != records.flipped[first])[is_copy].any())
 

@@ -10,14 +10,13 @@ from itertools import product
 
 import numpy as np
 
-from duelbudget.readers import column_names as usual
-from duelbudget.readers import outcomes
-from duelbudget.readers.outcomes import is_flag, is_level, is_tie, is_void, spelling
+from duelbudget.readers import vocabulary as usual
 from duelbudget.readers.rows import OR_UNUSED
 from duelbudget.readers.tabular.cells import FORMULA_ADVICE, UNSAVED_FORMULA, is_missing
-from duelbudget.readers.tabular.column import Column
+from duelbudget.readers.tabular.column import Column, first_alike, names_of
 from duelbudget.readers.tabular.names import key, words
 from duelbudget.readers.tabular.numbers import is_number, rough_numbers
+from duelbudget.readers.vocabulary import is_flag, is_level, is_tie, is_void, spelling
 from duelbudget.readers.vote_table import VoteTable
 from duelbudget.support.errors import InputError, listing
 
@@ -39,6 +38,10 @@ _REJECTIONS = {
 }
 _ASSERTING = {"is", "has", "count", "exclude", *usual.APPROVING, *_REJECTIONS}
 
+_SWAPPED = re.compile("swap|flip|revers|invert|switch|mirror|backward", re.IGNORECASE)
+_ORDER_WORDS = {"order", "ordering", "position", "first", "shown", "presentation", "permutation"}
+_SIDE_WORDS = {side for sides in usual.SIDES[:5] for side in sides} | {"l", "r"}
+
 _SHORT = 40  # longer text is prose
 _MOST_KINDS = 48  # among a column's first rows
 _MOST_BESIDE_A_TALLY = 3  # a table with more unread columns is a log of single votes
@@ -46,7 +49,7 @@ _MOST_BESIDE_A_TALLY = 3  # a table with more unread columns is a log of single 
 
 def check_unread(rows: VoteTable) -> None:
     layout, flags = rows.layout, []
-    columns = [column for column in rows.unread if _may_matter(column, rows)]
+    columns = [column for column in rows.unread if _may_matter(column)]
     arms = rows.texts([layout.a, layout.b]) if columns and layout.a_won else set()
     for column in columns:
         other = _Unread(column, rows)
@@ -56,23 +59,23 @@ def check_unread(rows: VoteTable) -> None:
         if column.role:
             continue
         if other.is_flag():
-            flags.append(column.name)
+            flags.append(column)
         elif warning := next(other.warnings(), None):
             rows.warnings.append(f"{warning} {OR_UNUSED}")
     if flags:
         rows.warnings.append(
-            f"rows were read whatever their flag in {listing(flags, 8)}. If a flag says which "
+            f"rows were read whatever their flag in {names_of(flags, 8)}. If a flag says which "
             "votes count, keep those with `where`. If not, list its column under `unused`."
         )
     if layout.a_won:
         rows.warnings += _level_scores(rows, columns)
 
 
-def _may_matter(column: Column, rows: VoteTable) -> bool:
+def _may_matter(column: Column) -> bool:
     """False for prose, and for a column that by its name only describes a vote."""
     named = [word for word in words(column.name) if word not in _SIDES]
-    cells = rows.table.sample(column.position)
-    is_asserted = not _ASSERTING.isdisjoint(named[:1]) or outcomes.marks_ties(cells)
+    cells = column.sample
+    is_asserted = not _ASSERTING.isdisjoint(named[:1]) or usual.marks_ties(cells)
     is_numbering = len(named) > 1 and named[-1] == "num"
     if not column.name or ((usual.DESCRIBING & {*named[-1:]} or is_numbering) and not is_asserted):
         return False
@@ -91,14 +94,14 @@ class _Unread:
     def is_flag(self) -> bool:
         repeats_outcome = "winner" in self.words and not self.layout.a_won
         is_ticked = {text.casefold() for text in self.values} in ({"", "x"}, {"", "✓"})
-        is_ticked |= len(self.values) == 2 and key(self.column.name) in usual.APPROVING
+        is_ticked |= len(self.values) == 2 and self.column.key in usual.APPROVING
         if not self.given or not (is_ticked or all(map(is_flag, self.given))) or repeats_outcome:
             return False
         if self.words & usual.COUNTING or (self.layout.wins and is_tie(self.column.name)):
             return False
         spelt = set(map(spelling, self.values))
-        is_true = bool(spelt & {"1", "true", "yes", "y", "t"})
-        return len(spelt) > 1 or bool(self.words & (_REJECTIONS if is_true else usual.APPROVING))
+        excluding = _REJECTIONS if spelt & usual.TRUE else usual.APPROVING
+        return len(spelt) > 1 or bool(self.words & excluding)
 
     def refuse_ties_and_voids(self) -> None:
         """Beside a winner and a loser, these say that the row is no win."""
@@ -107,7 +110,7 @@ class _Unread:
         ties = {text for text, word in spelt.items() if _TIE.fullmatch(word)}
         voids = {text for text, word in spelt.items() if _VOID.fullmatch(word)}
         is_graded = any(is_number(text) and not (is_level(text) or is_flag(text)) for text in spelt)
-        says_win = not outcomes.WON.isdisjoint(spelt.values())
+        says_win = not usual.WON.isdisjoint(spelt.values())
         if not is_graded and (decides or says_win) and not self.words & usual.GRADING:
             ties |= {text for text in spelt if is_level(text) or is_tie(text)}
             ties |= {text for text, word in spelt.items() if word == "d" and says_win}
@@ -142,7 +145,7 @@ class _Unread:
         if self.given and all(map(is_number, self.given)):
             yield from self._about_numbers()
         if layout.outcomes and not layout.a_won:
-            first = self.rows.columns[layout.outcomes[0]]
+            first = layout.outcomes[0]
             is_twin = re.sub(r"\d+", "", name) == re.sub(r"\d+", "", first.name)
             verdicts = {*first.texts(self.rows.keep)} if self.words & usual.OUTCOMES else None
             if (is_twin and self.given) or (
@@ -158,7 +161,7 @@ class _Unread:
                 "column `tie` that holds 1 there."
             )
         counts = bool(self.words & usual.COUNTING)
-        if layout.outcomes and key(name) in _WIN_COUNTS and not all(map(is_flag, spelt)):
+        if layout.outcomes and self.column.key in _WIN_COUNTS and not all(map(is_flag, spelt)):
             yield (
                 f"each row was read by its outcome. If column {name!r} counts wins, name it and "
                 "its partner with `wins_a` and `wins_b`."
@@ -194,20 +197,20 @@ class _Unread:
             yield f"each row was read as one vote. {advice}"
         elif counts:
             yield (
-                f"the counts were taken from {self.rows.columns[layout.count].name!r}, and not "
+                f"the counts were taken from {layout.count.name!r}, and not "
                 f"from column {name!r}. If it is the row's total, name it with `count`, and the "
                 "other columns with `arm_a`, `arm_b` and `wins_a`."
             )
 
     def _is_sum_of_results(self) -> bool:
-        parts = [rough_numbers(column, self.rows.keep) for column in self.rows.results]
+        parts = [rough_numbers(column, self.rows.keep) for column in self.layout.results]
         gap = np.nansum(parts, axis=0) - rough_numbers(self.column, self.rows.keep)
         return not (np.abs(gap) > 1e-9).any()
 
     def _is_tally(self) -> bool:
         """Whole numbers that do not number the rows, in a table that gives each vote one row."""
         is_wide = self.rows.table.width - len(self.layout.columns) > _MOST_BESIDE_A_TALLY
-        if is_wide or self.rows.has_repeats():
+        if is_wide or self.rows.has_repeats(self.layout.results):
             return False
         values = rough_numbers(self.column, self.rows.keep)[:4000]
         runs_on = len(values) > 2 and (np.diff(values) == 1).all()
@@ -230,3 +233,56 @@ def _level_scores(rows: VoteTable, others: list[Column]) -> Iterator[str]:
                     "were read as wins. If they are ties, name the columns with `arm_a`, `arm_b`, "
                     "`score_a` and `score_b`. If not, list them under `unused`."
                 )
+
+
+def has_unread_order(rows: VoteTable) -> bool:
+    """Whether a column says that some rows were shown the other way round.
+
+    That is refused, unless the outcomes name their winners and so mean the same in either order.
+    """
+    for column in () if rows.layout.a_won else rows.unread:
+        if len(column.labels) > 4 or column.role:
+            continue
+        values = column.values(rows.keep)
+        if not _is_order(column, values, rows.known) or _is_applied(column, rows):
+            continue
+        named = {text for text in rows.texts(rows.layout.outcomes) if text and not is_tie(text)}
+        if named and all(text in rows.known and key(text) not in _SIDE_WORDS for text in named):
+            return True
+        second = rows.layout.b.text(int(rows.keep.argmax())).strip()
+        value = max(values, key=lambda v: (v.startswith(second), bool(_SWAPPED.search(v)), key(v)))
+        raise InputError(
+            f"column {column.name!r} holds {listing(values)}, so some pairs may have been shown "
+            "the other way round. If each result speaks of the order shown, name those rows, as "
+            f"in `swapped_where: {{{column.name!r}: {value!r}}}`. If it speaks of the columns as "
+            f"they stand, set `unused: {column.name}`."
+        )
+    return False
+
+
+def _is_order(column: Column, values: list[str], arms: dict[str, int]) -> bool:
+    if len(values) > 2:
+        values = list({text.casefold(): text for text in values if text}.values())
+    if len(values) != 2:
+        return [text.casefold() for text in values] == ["ba"]
+    are_flags = all(map(is_flag, values))
+    if any(map(_SWAPPED.search, [column.name] if are_flags else values)):
+        return True
+    first, second = (
+        list(key(text)) if len(key(text)) == 2 else re.findall(r"[^\W_]+", text.casefold())
+        for text in values
+    )
+    if column.words & _ORDER_WORDS or all("first" in each[1:] for each in (first, second)):
+        are_sides = all(_SIDE_WORDS.intersection(each) for each in (first, second))
+        is_flagged = are_flags and bool(column.words & {"order", *_SIDE_WORDS})
+        return are_sides or is_flagged or first == second[::-1] or all(v in arms for v in values)
+    is_result = any(re.search(r"[<>]|\d[-–:]\d", text) for text in values)
+    return first == second[::-1] and len(_SIDE_WORDS.intersection(first)) == 2 and not is_result
+
+
+def _is_applied(column: Column, rows: VoteTable) -> bool:
+    """Whether the arms already change places with the column's value."""
+    a, b, order = (each[rows.sample] for each in (rows.a, rows.b, column.codes))
+    first = first_alike(np.minimum(a, b), np.maximum(a, b))
+    moved, reordered = a != a[first], order != order[first]
+    return bool(moved.any() and np.array_equal(moved, reordered))

@@ -4,16 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from duelbudget.readers import amounts, outcomes
-from duelbudget.readers.outcomes import A_WINS, SKIP, TIE, spelling
-from duelbudget.readers.tabular.column import Column
-from duelbudget.readers.tabular.names import matching
+from duelbudget.readers.counts import read_counts, read_wins
+from duelbudget.readers.outcomes import read_outcomes
+from duelbudget.readers.vocabulary import read_flags, spelling, spelt_as
 from duelbudget.readers.vote_table import VoteTable
 from duelbudget.support.arrays import Flags, Floats
-from duelbudget.support.errors import InputError
+from duelbudget.support.errors import InputError, listing
 from duelbudget.support.words import counted
-
-_SHARES = np.array([0, 0.5, 1, np.nan, np.nan])  # of B_WINS, TIE, A_WINS, SKIP and UNKNOWN
 
 
 class Verdicts(NamedTuple):
@@ -32,46 +29,37 @@ class Verdicts(NamedTuple):
         return np.where(self.swapped, 1 - self.share, self.share)
 
 
-def refuse_no_votes(kept: Flags) -> None:
-    if not kept.any():
-        raise InputError("every vote is left out by `arms` or `skip`. Keep some.")
-
-
 def read_verdicts(rows: VoteTable) -> Verdicts:
     """Rows that cast no vote are dropped."""
     layout, options, why = rows.layout, rows.options, "with an outcome listed under `skip`"
     _refuse_idle_keys(rows)
     if options.skip and (numeric := layout.scores or layout.wins):
-        rows.drop(np.any([outcomes.skipped(rows.columns[i], options) for i in numeric], 0), why)
-    refuse_no_votes(rows.keep)
+        rows.drop(np.any([spelt_as(column, options.skip) for column in numeric], 0), why)
     swapped = np.zeros((len(rows.keep), 1), bool)
     if options.swapped_where:
-        swapped = rows.meeting(options.swapped_where, "swapped_where", options)[:, None]
+        swapped = rows.meeting(options.swapped_where, "swapped_where")[:, None]
+    if listed := rows.table.named(options.swapped, "swapped"):
+        swapped = swapped ^ np.array([column in listed for column in layout.outcomes])
     times, weight = np.ones((1, 1)), None
     if layout.wins:
-        times = np.column_stack(amounts.read_wins(rows))
+        times = np.column_stack(read_wins(rows))
         share = np.where(times > 0, [1, 0, 0.5], np.nan)
     else:
-        if options.swapped:
-            listed = [matching(rows.table.header, name) for name in options.swapped]
-            swapped = swapped ^ np.array([[i] in listed for i in layout.outcomes])
         share = _single_votes(rows, swapped)
         missing = np.isnan(share)
         rows.drop(missing.sum(axis=1) >= (1 if options.skip_whole_rows else share.shape[1]), why)
         if others := int(missing[rows.keep].sum()):
             rows.notes.append(f"dropped {counted(others, 'verdict')} listed under `skip`.")
-        if layout.count is not None:
-            times = amounts.read_counts(rows, layout.count, whole=not options.count)[:, None]
+        if layout.count:  # it may hold fractions only if the study names it
+            times = read_counts(rows, layout.count, whole=not options.count)[:, None]
     if options.outcome_weights:
         given = {spelling(text): each for text, each in options.outcome_weights.items()}
-        columns = (rows.columns[i] for i in layout.outcomes)
         weight = np.column_stack(
-            [c.map(lambda text: given.get(spelling(text).strip("[]"), 1), float) for c in columns]
+            [c.map(lambda t: given.get(spelling(t).strip("[]"), 1), float) for c in layout.outcomes]
         )
-    if layout.sample_weight is not None:
-        own = amounts.read_counts(rows, layout.sample_weight, whole=False)[:, None]
+    if layout.sample_weight:
+        own = read_counts(rows, layout.sample_weight, whole=False)[:, None]
         weight = own if weight is None else own * weight
-    refuse_no_votes(rows.keep)
     verdicts = Verdicts(share, swapped, times, weight)
     if len(layout.outcomes) > 1:
         _check_swapped(rows, verdicts)
@@ -81,47 +69,34 @@ def read_verdicts(rows: VoteTable) -> Verdicts:
 def _single_votes(rows: VoteTable, swapped: Flags) -> Floats:
     """The first arm's share in each outcome column, or else the one share of each row."""
     layout, tied = rows.layout, np.zeros(len(rows.keep), bool)
-    for i in layout.ties:
-        tied |= outcomes.read_flags(rows.columns[i], rows.keep)
+    for column in layout.ties:
+        tied |= read_flags(column, rows.keep)
     share = np.ones((len(tied), max(1, len(layout.outcomes))))
     if layout.scores:
-        share[:, 0] = amounts.compare_scores(rows)
-    for k, i in enumerate(layout.outcomes):
+        share[:, 0] = _compare_scores(rows)
+    for k, column in enumerate(layout.outcomes):
         own = np.broadcast_to(swapped, share.shape)[:, k]
         for order in np.unique(own[rows.keep]).tolist():
-            np.copyto(share[:, k], _shares(rows, rows.columns[i], order, tied), where=own == order)
+            np.copyto(share[:, k], read_outcomes(rows, column, order, tied), where=own == order)
     share[tied[:, None] & ~np.isnan(share)] = 0.5
     return share
 
 
-def _shares(rows: VoteTable, column: Column, swapped: bool, tied: Flags) -> Floats:
-    """The share of the arm shown first, if all rows were `swapped` or if none was."""
-    options, decided = rows.options, rows.keep & ~tied  # a row flagged as a tie needs no outcome
-    if options.outcome_scale:
-        return np.where(tied, 0.5, amounts.shares_on_scale(rows, column, decided))
-    if rows.layout.a_won:
-        repeats_winner = (column.encode(dict(rows.known), options.rename) == rows.a)[decided].all()
-        doubted = decided & ~repeats_winner
-        results = outcomes.read_confirmations(column, doubted, options, rows.warnings)
-        results[~doubted] = A_WINS
-    else:
-        pair, headers = (rows.a, rows.b), rows.arm_headers
-        if swapped:
-            # "model_a" is then whichever came first, but "baseline" is still the baseline.
-            pair, headers = pair[::-1], headers if rows.sides else headers[::-1]
-        names = {"", "tie", *rows.known, *(options.rename or ())}
-        if rows.layout.is_campaign and not options.outcome_is and {*column.texts(decided)} <= names:
-            ties = options.tie if "" in (options.skip or ()) else [*(options.tie or ()), ""]
-            options = options.model_copy(update={"outcome_is": "name", "tie": ties})
-        results = outcomes.read_outcomes(column, headers, pair, rows.known, decided, options)
-    results[tied & (results != SKIP)] = TIE
-    return _SHARES[results]
+def _compare_scores(rows: VoteTable) -> Floats:
+    """The first arm's share: 1 for the better score, and half for an equal one."""
+    advice = "Write a score. If the match has no result, list this spelling under `skip`."
+    cells = [(column, rows.keep) for column in rows.layout.scores]
+    (first, second), units = rows.reader.read(cells, advice, flags=True)
+    if units[0] != units[1]:
+        raise InputError(f"the scores are in the units {listing(sorted(units))}. Use one unit.")
+    lead = second - first if rows.options.better_score == "lower" else first - second
+    return np.heaviside(np.nan_to_num(lead), 0.5)
 
 
 def _check_swapped(rows: VoteTable, verdicts: Verdicts) -> None:
     """Verdicts on the same pair agree more often than not, unless one is read in reverse."""
     first, *others = verdicts.share_of_a()[rows.keep].T - 0.5
-    name, *names = (rows.table.header[i] for i in rows.layout.outcomes)
+    name, *names = (column.name for column in rows.layout.outcomes)
     for other_name, other in zip(names, others, strict=True):
         differ, agree = np.count_nonzero(first * other < 0), np.count_nonzero(first * other > 0)
         if differ - agree > 2 * (differ + agree) ** 0.5:  # two standard errors

@@ -2,29 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from duelbudget.readers import counts, repeats, sides
+from duelbudget.readers import vocabulary as usual
 from duelbudget.readers.arms import largest_group, positions
-from duelbudget.readers.layout import find_layout
+from duelbudget.readers.counts import check_count, check_match_points
 from duelbudget.readers.options import PreferenceFile
-from duelbudget.readers.outcomes import is_tie
-from duelbudget.readers.rows import select_rows
+from duelbudget.readers.repeats import count_votes_once
 from duelbudget.readers.tabular.cells import is_missing
-from duelbudget.readers.tabular.column import Codes, Column
-from duelbudget.readers.tabular.dates import column_dates
+from duelbudget.readers.tabular.column import Codes, Column, names_of
+from duelbudget.readers.tabular.dates import required_dates
 from duelbudget.readers.tabular.names import likeness, natural
 from duelbudget.readers.tabular.table import Table
-from duelbudget.readers.unread_checks import check_unread
-from duelbudget.readers.verdicts import read_verdicts, refuse_no_votes
+from duelbudget.readers.unread_checks import check_unread, has_unread_order
+from duelbudget.readers.verdicts import read_verdicts
 from duelbudget.readers.vote_rows import ROW, VoteRows
-from duelbudget.readers.vote_table import VoteTable, one_vote_each, read_arms
+from duelbudget.readers.vote_table import VoteTable
 from duelbudget.support import limits
 from duelbudget.support.arrays import Floats
-from duelbudget.support.errors import listing
+from duelbudget.support.errors import InputError, listing
 from duelbudget.support.words import counted, whole
 from duelbudget.votes.tally import too_many_arms
 
@@ -47,13 +47,9 @@ class _Votes(NamedTuple):
 
 def read_votes(table: Table, options: PreferenceFile, date_columns: Sequence[str] = ()) -> VoteRows:
     """The votes that the study keeps, with their dates in any `date_columns`."""
-    layout = find_layout(table, options)
-    roles = {"group": options.group, "date": date_columns, "swapped_where": options.swapped_where}
-    selected = select_rows(table, options, layout.columns, (), (layout.a, layout.b), **roles)
-    rows = read_arms(selected, layout, options)
-    refuse_no_votes(rows.keep)
-    counts.check_match_points(rows)
-    counts.check_count(rows)
+    rows = VoteTable(table, options, date_columns)
+    check_match_points(rows)
+    check_count(rows)
     rows.notes.insert(0, _describe(rows))
     votes, is_ordered = _each_vote_once(rows)
     votes, arms = _between_chosen_arms(votes, rows)
@@ -62,16 +58,16 @@ def read_votes(table: Table, options: PreferenceFile, date_columns: Sequence[str
     rows.keep = np.zeros(len(rows.keep), bool)
     rows.keep[votes.row] = True
     at = np.cumsum(rows.keep, dtype=np.int32)[votes.row] - 1  # each vote's place among kept rows
-    groups = [rows.named(name, "group") for name in options.group or ()]
+    groups = table.named(options.group, "group")
     for column in groups:
         rows.refuse_non_names(column, "a group")
     groupings = _groupings(rows, rows.unread if options.group is None else groups, votes.row)
-    if len(layout.outcomes) > 1 or any(len(members) > 1 for members in rows.lists.values()):
+    if len(rows.layout.outcomes) > 1 or any(len(members) > 1 for members in rows.lists.values()):
         groupings[ROW] = at
     group = groups[0].labelled(rows.keep) if groups else None
     context = None
     if options.context:
-        context = rows.labels(rows.named(options.context, "context").position, "context")
+        context = rows.labels(table.column(options.context, "context").position, "context")
     listed = {name for name, code in rows.known.items() if code not in rows.lists}
     return VoteRows(
         label=table.sheet.label,
@@ -82,14 +78,14 @@ def read_votes(table: Table, options: PreferenceFile, date_columns: Sequence[str
         weight=weight,
         cast=votes.times,
         row=votes.row + table.first_row,
-        sides_as_shown=is_ordered and sides.are_as_shown(rows, votes.first, votes.second),
+        sides_as_shown=is_ordered and _are_as_shown(votes, rows),
         left_out=tuple(sorted(listed.difference(arms), key=natural)),
         groupings=groupings,
         groupings_declared=options.group is not None,
         group=group and group._replace(codes=group.codes[at]),
         context=context and context._replace(codes=context.codes[at]),
         dates={
-            name: column_dates(rows.named(name, "date"), rows.keep, options.day_first)[at]
+            name: required_dates(table.column(name, "date"), rows.keep, options.day_first)[at]
             for name in date_columns
         },
         notes=tuple(rows.notes),
@@ -99,11 +95,11 @@ def read_votes(table: Table, options: PreferenceFile, date_columns: Sequence[str
 
 def _each_vote_once(rows: VoteTable) -> tuple[_Votes, bool]:
     """The votes in the order of their rows, and whether their sides may be the order of showing."""
-    is_ordered = not (rows.lists or sides.has_unread_order(rows))
+    is_ordered = not (rows.lists or has_unread_order(rows))
     verdicts = read_verdicts(rows)
     check_unread(rows)
     # Which of a game's two rows comes first says nothing of how it was played.
-    is_ordered &= not repeats.count_votes_once(rows, verdicts)
+    is_ordered &= not count_votes_once(rows, verdicts)
 
     is_cast = rows.keep[:, None] & ~np.isnan(verdicts.share)
     row = np.arange(len(rows.keep), dtype=np.int32)[:, None]
@@ -113,11 +109,22 @@ def _each_vote_once(rows: VoteTable) -> tuple[_Votes, bool]:
         None if array is None else np.broadcast_to(array, is_cast.shape).reshape(-1)
         for array in (row, first, second, verdicts.share, verdicts.times, verdicts.weight)
     ).take(is_cast.ravel())
-    for side in ("first", "second") if rows.lists else ():
-        places, members = one_vote_each(getattr(votes, side), rows.lists, len(rows.known))
-        changed: dict[str, Any] = {side: members}
-        votes = votes.take(places)._replace(**changed)
+    if rows.lists:
+        votes = _one_for_each_rival(votes, rows)
     return votes.take(votes.first != votes.second), is_ordered
+
+
+def _one_for_each_rival(votes: _Votes, rows: VoteTable) -> _Votes:
+    """Repeat a vote with a list on either side, once for each of the list's members."""
+    members = [rows.lists.get(code, [code]) for code in range(len(rows.known))]
+    sizes, flat = np.array(list(map(len, members))), np.array(list(chain(*members)), np.int32)
+    for side in ("first", "second"):
+        codes = getattr(votes, side)
+        places = np.repeat(np.arange(len(codes), dtype=np.int32), sizes[codes])
+        within = np.arange(len(places)) - np.searchsorted(places, places)
+        arms = flat[(sizes.cumsum() - sizes)[codes[places]] + within]
+        votes = votes.take(places)._replace(**{side: arms})
+    return votes
 
 
 def _between_chosen_arms(votes: _Votes, rows: VoteTable) -> tuple[_Votes, tuple[str, ...]]:
@@ -126,7 +133,8 @@ def _between_chosen_arms(votes: _Votes, rows: VoteTable) -> tuple[_Votes, tuple[
     order = positions(names, options.arms or ())
     if order and rows.lists:
         votes = votes.take(np.isin(votes.first, order) & np.isin(votes.second, order))
-    refuse_no_votes(votes.first != votes.second)
+    if not len(votes.row):
+        raise InputError("every vote is left out by `arms` or `skip`. Keep some.")
     if options.connected:
         cast = votes.take(votes.times > 0)
         inside = largest_group(names, cast.first, cast.second, rows.notes)
@@ -144,7 +152,10 @@ def _between_chosen_arms(votes: _Votes, rows: VoteTable) -> tuple[_Votes, tuple[
 
 
 def _weighted(votes: _Votes, rows: VoteTable, arms: int) -> Floats:
-    """What each vote counts for."""
+    """What each vote counts for. A pair's weights sum to Kish's (Σw)² / Σw² votes.
+
+    So the pair has its weighted share of wins, and never more votes than were cast.
+    """
     total, ties = votes.times.sum().round(6), votes.times[votes.share == 0.5].sum().round(6)
     rows.notes.append(
         f"read {counted(total, 'vote')}, including {counted(ties, 'tie')} "
@@ -153,7 +164,9 @@ def _weighted(votes: _Votes, rows: VoteTable, arms: int) -> Floats:
     if votes.weight is None:
         return votes.times
     pairs = np.minimum(votes.first, votes.second) * arms + np.maximum(votes.first, votes.second)
-    scaled = counts.effective_votes(pairs, votes.times, votes.weight)
+    sums, squares = (np.bincount(pairs, votes.times * votes.weight**power) for power in (1, 2))
+    scale = np.divide(sums, squares, out=np.zeros_like(sums), where=squares > 0)
+    scaled: Floats = votes.times * votes.weight * scale[pairs]
     rows.notes.append(f"with their weights, they are worth {whole(scaled.sum())} unweighted votes.")
     return scaled
 
@@ -172,12 +185,22 @@ def _groupings(rows: VoteTable, columns: list[Column], row: Codes) -> dict[str, 
     return found
 
 
+def _are_as_shown(votes: _Votes, rows: VoteTable) -> bool:
+    """Whether the votes' first arms can be taken for those that the voters saw first.
+
+    They cannot if each arm keeps to one side, as a baseline and its challengers do, or if the file
+    is of a kind that writes all its verdicts in one order.
+    """
+    left, right = (np.bincount(s, minlength=limits.ARMS) > 0 for s in (votes.first, votes.second))
+    is_one_order = any(column.key in usual.NOT_AS_SHOWN for column in rows.layout.columns)
+    return bool((left & right).any()) and not (rows.layout.a_won or is_one_order)
+
+
 def _describe(rows: VoteTable) -> str:
-    header, layout = rows.table.header, rows.layout
+    def names(*columns: Column | None) -> str:
+        return " and ".join(repr(column.name) for column in columns if column)
 
-    def names(*columns: int | None) -> str:
-        return " and ".join(repr(header[i]) for i in columns if i is not None)
-
+    layout = rows.layout
     parts = [f"the arms from {names(layout.a, layout.b)}"]
     if layout.a_won:
         parts = [f"the winner from {names(layout.a)} and the loser from {names(layout.b)}"]
@@ -192,9 +215,8 @@ def _describe(rows: VoteTable) -> str:
         "weights": names(layout.sample_weight),
     }
     parts += [f"{role} from {columns}" for role, columns in roles.items() if columns]
-    used = {*layout.columns, *(i for i, column in rows.columns.items() if column.role)}
-    unused = [name for i, name in enumerate(header) if name and i not in used]
-    return f"took {', '.join(parts)}." + (f" Not used: {listing(unused, 8)}." if unused else "")
+    unused = [c for c in rows.columns if c.name and not c.role and c not in layout.columns]
+    return f"took {', '.join(parts)}." + (f" Not used: {names_of(unused, 8)}." if unused else "")
 
 
 def _doubtful_names(arms: tuple[str, ...], rows: VoteTable) -> list[str]:
@@ -207,7 +229,7 @@ def _doubtful_names(arms: tuple[str, ...], rows: VoteTable) -> list[str]:
         for group in alike.values()
         if len(group) > 1
     ][:5]
-    if rows.layout.a_won and (ties := [arm for arm in arms if is_tie(arm)]):
+    if rows.layout.a_won and (ties := [arm for arm in arms if usual.is_tie(arm)]):
         warnings.append(
             f"{listing(ties)} is read as an arm. To record a tie, name both arms and add a "
             "column `tie` that holds 1."

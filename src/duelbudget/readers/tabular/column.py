@@ -1,10 +1,9 @@
-"""One column of a table, held compactly."""
+"""One column of a table: its name, and its cells as text, held compactly."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from hashlib import sha1
-from itertools import count
+from itertools import compress
 from operator import methodcaller
 from typing import Any, NamedTuple
 
@@ -12,9 +11,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from duelbudget.readers.tabular.cells import FORMULA_ADVICE, UNREADABLE, UNSAVED_FORMULA, holding
-from duelbudget.readers.tabular.names import tidy, words
+from duelbudget.readers.tabular.names import key, tidy, words
 from duelbudget.support.arrays import Flags
-from duelbudget.support.errors import InputError
+from duelbudget.support.errors import InputError, listing
 
 CHUNK_ROWS = 2**16
 _MOST_VALUES = 4096
@@ -32,23 +31,17 @@ class Labelled(NamedTuple):
     labels: tuple[str, ...]
 
 
-def numbering() -> dict[str, int]:
-    """A dictionary that gives each new text the next number."""
-    return defaultdict(count().__next__)
-
-
 def chunk_of(cells: list[str]) -> Chunk:
-    code = numbering()
-    codes = np.fromiter(map(code.__getitem__, cells), np.uint16, len(cells))
-    return list(code), codes
+    code = {text: i for i, text in enumerate(dict.fromkeys(cells))}
+    return list(code), np.fromiter(map(code.__getitem__, cells), np.uint16, len(cells))
 
 
 def first_alike(*keys: NDArray[Any]) -> Codes:
     """For each entry, the position of the first entry that equals it in all the keys."""
     order = np.lexsort(keys).astype(np.int32)
     starts = np.arange(len(order), dtype=np.int32) == 0
-    for key in keys:
-        in_order = key[order]
+    for each in keys:
+        in_order = each[order]
         starts[1:] |= in_order[1:] != in_order[:-1]
     first = np.empty_like(order)
     first[order] = order[starts][np.cumsum(starts, dtype=np.int32) - 1]
@@ -63,22 +56,23 @@ def _abridged(text: str) -> str:
 
 
 class Column:
-    """A column's cells, at about two bytes each where they repeat.
+    """A column's cells take about two bytes each where they repeat. `Table.read` fills them in.
 
+    Until then there is only the `sample`: those of the first few cells that are not empty.
     `role` is the key of the study that names the column, such as `group` or `where`.
     """
 
-    def __init__(self, name: str, position: int, first_row: int, abridge: bool = False) -> None:
-        self.name, self.position, self.first_row = name, position, first_row
-        self.words = set(words(name))
+    def __init__(self, name: str, position: int, first_row: int, sample: list[str]) -> None:
+        self.name, self.position, self.first_row, self.sample = name, position, first_row, sample
+        self.key, self.words = key(name), set(words(name))
         self.role: str | None = None
+        self.is_unused = self.is_abridged = False
         self.size = 0
-        self._abridge = abridge
         self._chunks: list[tuple[slice, str, NDArray[np.uint16]]] = []
 
     def append(self, chunk: Chunk) -> None:
         texts, codes = chunk
-        if self._abridge and max(map(len, texts)) > _LONGEST_VALUE:
+        if self.is_abridged and max(map(len, texts)) > _LONGEST_VALUE:
             texts = list(map(_abridged, texts))
         rows = slice(self.size, self.size + len(codes))
         # One joined string is a quarter the size of a list of short ones.
@@ -96,13 +90,13 @@ class Column:
                 result[span] = np.array(list(map(convert, texts.split("\0"))), dtype)[codes]
         return result if rows is None else result[rows]
 
-    def texts(self, rows: Flags) -> Iterator[str]:
-        """The tidied texts of these rows, each once a chunk."""
+    def texts(self, rows: Flags | None = None) -> Iterator[str]:
+        """The tidied texts of all rows, or of these. A text comes once for each chunk with it."""
         for span, texts, codes in self._chunks:
-            distinct = texts.split("\0")
-            yield from (tidy(distinct[i]) for i in np.flatnonzero(np.bincount(codes[rows[span]])))
+            distinct, chosen = texts.split("\0"), codes if rows is None else codes[rows[span]]
+            yield from (tidy(distinct[i]) for i in np.flatnonzero(np.bincount(chosen)))
 
-    def values(self, rows: Flags) -> list[str]:
+    def values(self, rows: Flags | None = None) -> list[str]:
         """The first few thousand distinct texts of these rows, with any empty one first."""
         found: dict[str, None] = {}
         for text in self.texts(rows):
@@ -114,7 +108,7 @@ class Column:
     @cached_property
     def labels(self) -> list[str]:
         """The `values` of all rows that are not empty."""
-        return list(filter(None, self.values(np.ones(self.size, bool))))
+        return list(filter(None, self.values()))
 
     @cached_property
     def codes(self) -> NDArray[np.signedinteger[Any]]:
@@ -142,7 +136,7 @@ class Column:
         known: dict[str, int] = {}
         codes = self.encode(known)[rows] + 1
         used = np.bincount(codes, minlength=len(known) + 1) > 0
-        labels = tuple(label for label, is_used in zip(["", *known], used, strict=True) if is_used)
+        labels = tuple(compress(["", *known], used))
         return Labelled((np.cumsum(used, dtype=np.int32) - 1)[codes], labels)
 
     def among(self, texts: Collection[str]) -> Flags:
@@ -172,3 +166,8 @@ class Column:
         for mark, advice in ((UNSAVED_FORMULA, FORMULA_ADVICE), (UNREADABLE, "Export it again.")):
             if self.has_mark(mark):
                 self.refuse(rows & self.map(methodcaller("startswith", mark), bool), advice)
+
+
+def names_of(columns: Iterable[Column], most: int = 16) -> str:
+    """The columns' names, for a message."""
+    return listing((column.name for column in columns), most)

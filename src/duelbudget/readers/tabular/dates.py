@@ -1,7 +1,6 @@
 """Dates as people and programs write them."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
@@ -28,42 +27,37 @@ _DAY_FIRST = ("%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y")
 _MONTH_FIRST = ("%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y")
 
 
-def parse_dates(texts: Sequence[str], day_first: bool | None = None) -> Dates:
-    """Each text as a datetime64[us], or NaT if it is empty or no date.
+def dates_in(column: Column, rows: Flags, day_first: bool | None) -> Dates:
+    """The cells of these rows as datetime64[us], with NaT for one that is no date.
 
     It reads ISO 8601, Unix time in seconds or milliseconds, 31.12.2024, 31 Dec 2024 and the like.
     A time with a zone is moved to UTC. Whether 01/02/2024 starts with the day is settled by
-    `day_first`, or else by the other texts; if neither settles it, InputError is raised.
+    `day_first`, or else by the other cells; if neither settles it, InputError is raised.
     """
-    readings = np.array([_readings(text) for text in texts], "datetime64[us]").reshape(-1, 2)
-    by_day, by_month = readings.T
+    codes, texts = column.labelled(rows)
+    by_day, by_month = np.array(list(map(_readings, texts)), "datetime64[us]").reshape(-1, 2).T
     if day_first is None:
         needs_day = np.isnat(by_month) & ~np.isnat(by_day)
         needs_month = np.isnat(by_day) & ~np.isnat(by_month)
         if needs_day.any() and needs_month.any():
             raise InputError(
-                f"{texts[needs_day.argmax()]!r} starts with the day, but "
-                f"{texts[needs_month.argmax()]!r} with the month. Write them as in 2024-12-31."
+                f"in column {column.name!r}, {texts[needs_day.argmax()]!r} starts with the day, "
+                f"but {texts[needs_month.argmax()]!r} with the month. Write them as in 2024-12-31."
             )
         unclear = (by_day < by_month) | (by_day > by_month)
         if unclear.any() and not (needs_day | needs_month).any():
             raise InputError(
-                f"{texts[unclear.argmax()]!r} could start with the day or with the month. "
-                "Set `day_first: true` or `day_first: false`."
+                f"in column {column.name!r}, {texts[unclear.argmax()]!r} could start with the day "
+                "or with the month. Set `day_first: true` or `day_first: false`."
             )
         day_first = bool(needs_day.any())
-    dates: Dates = by_day if day_first else by_month
+    dates: Dates = (by_day if day_first else by_month)[codes]
     return dates
 
 
-def column_dates(column: Column, rows: Flags, day_first: bool | None) -> Dates:
-    """The dates in these rows of a column, each of which must hold one."""
-    codes, labels = column.labelled(rows)
-    try:
-        dates = parse_dates(labels, day_first)[codes]
-    except InputError as error:
-        raise InputError(f"in column {column.name!r}, {error}") from None
-    bad = rows.copy()
+def required_dates(column: Column, rows: Flags, day_first: bool | None) -> Dates:
+    """The same where each of the rows must hold a date."""
+    dates, bad = dates_in(column, rows, day_first), rows.copy()
     bad[rows] = np.isnat(dates)
     column.refuse(bad, "Write a date, such as 2024-12-31.")
     return dates
@@ -73,7 +67,7 @@ def period(text: str) -> tuple[np.datetime64, np.datetime64] | None:
     """The first and last instant of an ISO year, month or day, or a time twice; else None."""
     if not re.fullmatch(r"\d{4}(-\d\d(-\d\d([T ].+)?)?)?", text):
         return None
-    start = parse_dates([text])[0]
+    start = np.datetime64(_readings(text)[0], "us")
     if np.isnat(start):
         return None
     if len(text) > len("2024-12-31"):

@@ -40,7 +40,7 @@ def open_sheets(
 
         sheets = worksheets(path, sheet)
     elif suffix in (".parquet", ".pq"):
-        from duelbudget.readers.tabular.parquet import parquet_sheet
+        from duelbudget.readers.tabular.columnar import parquet_sheet
 
         sheets = [parquet_sheet(path, named)]
     elif suffix == ".npy":

@@ -3,14 +3,13 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from duelbudget.readers.tabular.column import Column, numbering
-from duelbudget.readers.tabular.table import Sheet
+from duelbudget.readers.tabular.column import Column
 from duelbudget.support.arrays import Flags, Floats
 from duelbudget.support.errors import InputError
 
@@ -24,6 +23,7 @@ _PLAIN = re.compile(r"-?(?:[0-9]+|(?:0|[0-9]{4,})\.[0-9]+|[0-9]+\.(?:[0-9]{1,2}|
 # As Excel, Parquet and pandas give a duration. 1:30 could be minutes or seconds, so it is not one.
 _DURATION = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d):([0-5]\d(?:[.,]\d+)?)")
 _MULTIPLIERS = {"k", "K", "M", "B", "bn", "mn", "thousand", "million", "billion"}
+_FLAGS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 
 
 def _grammar(decimal: str, group: str) -> re.Pattern[str]:
@@ -42,9 +42,6 @@ class Reading(NamedTuple):
     unit: str = ""
 
 
-_NOTHING = Reading(math.nan, math.nan)
-
-
 @lru_cache(2**16)
 def parse(text: str) -> Reading:
     if _PLAIN.fullmatch(text):
@@ -57,7 +54,7 @@ def parse(text: str) -> Reading:
         return Reading(value, value, "s")
     cell = _CELL.fullmatch(text)
     if not cell or cell["after"] in _MULTIPLIERS:
-        return _NOTHING
+        return Reading(math.nan, math.nan)
     digits = cell["sign"] + cell["digits"]
 
     def value_with(mark: str) -> float:
@@ -79,6 +76,10 @@ def is_number(text: str) -> bool:
     return not math.isnan(rough_number(text))
 
 
+def has_numbers(column: Column) -> bool:
+    return any(map(is_number, column.sample))
+
+
 def rough_numbers(column: Column, rows: Flags | None = None) -> Floats:
     return column.map(rough_number, float, rows)
 
@@ -92,87 +93,89 @@ class Numbers(NamedTuple):
     describe: Callable[[int], str]
 
 
-def read_numbers(
-    cells: Sequence[tuple[Column, Flags]],
-    sheet: Sheet,
-    decimal: str | None,
-    advice: str,
-    limits: tuple[float, float] = (-np.inf, np.inf),
-    words: Mapping[str, str] | None = None,
-    whole: bool = False,
-) -> tuple[list[Floats], list[str]]:
-    """Each column's values, read with one decimal mark, and the unit that stands beside them.
+class NumberReader(NamedTuple):
+    """Reads the numbers of a file with this `delimiter`. `decimal` is the study's key."""
 
-    A cell in the flagged rows is refused with `advice` unless it is a number within `limits`.
-    Such a cell in another row is NaN. `words`, in lower case, stand for numbers.
-    """
-    units = numbering()
+    delimiter: str | None
+    decimal: str | None
 
-    def convert(text: str) -> tuple[float, float, int]:
-        point, comma, unit = parse(words.get(text.strip().lower(), text) if words else text)
-        return point, comma, units[unit]
+    def read(
+        self,
+        cells: Sequence[tuple[Column, Flags]],
+        advice: str,
+        limits: tuple[float, float] = (-np.inf, np.inf),
+        flags: bool = False,
+        whole: bool = False,
+    ) -> tuple[list[Floats], list[str]]:
+        """Each column's values, read with one decimal mark, and the unit that stands beside them.
 
-    fields = [("point", "f8"), ("comma", "f8"), ("unit", "i4")]
-    parsed = [(column, rows, column.map(convert, fields)) for column, rows in cells]
-    groups = [Numbers(each["point"], each["comma"], rows, c.describe) for c, rows, each in parsed]
-    values, found = settle(groups, sheet, decimal, whole), []
-    for (column, rows, each), own in zip(parsed, values, strict=True):
-        usable = np.isfinite(own) & (own >= limits[0]) & (own <= limits[1])
-        column.refuse(rows & ~usable, advice)
-        typed = rows & (each["unit"] != units[""])
-        first = int(typed.argmax()) if typed.any() else None
-        unit = "" if first is None else list(units)[each["unit"][first]]
-        other = each["unit"] != units[unit]
-        # People leave out a currency sign, or the unit of zero, without meaning another unit.
-        other &= each["unit"] != units[""] if re.fullmatch(CURRENCY, unit) else each["point"] != 0
-        if first is not None:
-            mixed = f"But {column.describe(first)}. Write them all in one unit."
-            column.refuse(rows & other, mixed)
-        own[~usable | other] = np.nan
-        found.append(unit)
-    return values, found
+        A cell in the chosen rows is refused with `advice` unless it is a number within `limits`.
+        Such a cell in another row is NaN. With `flags`, true and yes are 1, and false and no 0.
+        """
+        units = {"": 0}
 
+        def convert(text: str) -> tuple[float, float, int]:
+            point, comma, unit = parse(_FLAGS.get(text.strip().lower(), text) if flags else text)
+            return point, comma, units.setdefault(unit, len(units))
 
-def settle(
-    groups: Sequence[Numbers], sheet: Sheet, decimal: str | None, whole: bool = False
-) -> list[Floats]:
-    """Choose one decimal mark for all the groups, and return their values.
+        fields = [("point", "f8"), ("comma", "f8"), ("unit", "i4")]
+        parsed = [(column, rows, column.map(convert, fields)) for column, rows in cells]
+        groups = [Numbers(p["point"], p["comma"], rows, c.describe) for c, rows, p in parsed]
+        values, found = self.settle(groups, whole), []
+        for (column, rows, each), own in zip(parsed, values, strict=True):
+            usable = np.isfinite(own) & (own >= limits[0]) & (own <= limits[1])
+            column.refuse(rows & ~usable, advice)
+            typed = rows & (each["unit"] > 0)
+            unit = list(units)[each["unit"][typed.argmax()]] if typed.any() else ""
+            other = each["unit"] != units[unit]
+            # People leave out a currency sign, or the unit of zero, without meaning another unit.
+            other &= each["unit"] > 0 if re.fullmatch(CURRENCY, unit) else each["point"] != 0
+            if unit:
+                mixed = f"But {column.describe(int(typed.argmax()))}. Write them all in one unit."
+                column.refuse(rows & other, mixed)
+            own[~usable | other] = np.nan
+            found.append(unit)
+        return values, found
 
-    A cell such as 0,5 or 1,234.5 shows which mark the file uses. Without one, 1,234 is refused,
-    unless the numbers must be `whole`; so is 1.234 where semicolons hint at decimal commas.
-    """
+    def settle(self, groups: Sequence[Numbers], whole: bool = False) -> list[Floats]:
+        """Choose one decimal mark for all the groups, and return their values.
 
-    def first(test: Callable[[Numbers], Flags]) -> str | None:
-        for group in groups:
-            if (hits := test(group) & group.used).any():
-                return group.describe(int(hits.argmax()))
-        return None
+        A cell such as 0,5 or 1,234.5 shows which mark the file uses. Without one, 1,234 is refused,
+        unless the numbers must be `whole`; so is 1.234 where semicolons hint at decimal commas.
+        """
 
-    shows = {
-        ".": first(lambda g: np.isnan(g.comma) & ~np.isnan(g.point)),
-        ",": first(lambda g: np.isnan(g.point) & ~np.isnan(g.comma)),
-    }
-    if decimal is None and all(shows.values()):
-        raise InputError(
-            f"{shows['.']}, with a decimal point, but {shows[',']}, with a decimal comma. "
-            "Use one mark throughout."
-        )
-    mark = decimal or next((mark for mark, cell in shows.items() if cell), None)
-    if mark and (cell := shows["," if mark == "." else "."]):
-        raise InputError(f"{cell}, but `decimal` is {mark!r}. Correct one or the other.")
-    # Where the two readings differ, the larger one takes the separator for thousands.
-    lone_point = first(lambda g: np.abs(g.comma) > np.abs(g.point))
-    lone_comma = first(lambda g: np.abs(g.point) > np.abs(g.comma))
-    if mark == "," and lone_point and sheet.delimiter is None:
-        raise InputError(
-            f"{lone_point}, while other cells are text with decimal commas. "
-            "Store them all as numbers."
-        )
-    if mark is None:
-        unclear = None if whole and sheet.delimiter != ";" else lone_comma
-        if unclear := unclear or (lone_point if sheet.delimiter == ";" else None):
+        def first(test: Callable[[Numbers], Flags]) -> str | None:
+            for group in groups:
+                if (hits := test(group) & group.used).any():
+                    return group.describe(int(hits.argmax()))
+            return None
+
+        shows = {
+            ".": first(lambda g: np.isnan(g.comma) & ~np.isnan(g.point)),
+            ",": first(lambda g: np.isnan(g.point) & ~np.isnan(g.comma)),
+        }
+        if self.decimal is None and all(shows.values()):
+            raise InputError(
+                f"{shows['.']}, with a decimal point, but {shows[',']}, with a decimal comma. "
+                "Use one mark throughout."
+            )
+        mark = self.decimal or next((mark for mark, cell in shows.items() if cell), None)
+        if mark and (cell := shows["," if mark == "." else "."]):
+            raise InputError(f"{cell}, but `decimal` is {mark!r}. Correct one or the other.")
+        # Where the two readings differ, the larger one takes the separator for thousands.
+        lone_point = first(lambda g: np.abs(g.comma) > np.abs(g.point))
+        lone_comma = first(lambda g: np.abs(g.point) > np.abs(g.comma))
+        if mark == "," and lone_point and self.delimiter is None:
+            raise InputError(
+                f"{lone_point}, while other cells are text with decimal commas. "
+                "Store them all as numbers."
+            )
+        unclear = None if whole else lone_comma
+        if self.delimiter == ";":
+            unclear = lone_comma or lone_point
+        if unclear and mark is None:
             raise InputError(
                 f"{unclear}, where the separator could mark decimals or thousands. "
                 """Set `decimal: "."` or `decimal: ","`."""
             )
-    return [np.array(group.comma if mark == "," else group.point) for group in groups]
+        return [np.array(group.comma if mark == "," else group.point) for group in groups]

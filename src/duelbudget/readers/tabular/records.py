@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from duelbudget.readers.tabular.delimited import delimited_sheets
-from duelbudget.readers.tabular.names import matching
+from duelbudget.readers.tabular.names import matching, tidy
 from duelbudget.readers.tabular.table import about, find_table
 from duelbudget.readers.tabular.text import text_file
 
@@ -20,10 +18,7 @@ def read_records(
         table = find_table(sheets, lambda row: all(matching(row, name) for name in columns))
         if table is None:
             return None
-        at = {name: i for name in (*columns, *optional) for i in matching(table.header, name)[:1]}
-        found, written = table.read(at.values())
-    cells = {name: found[i].labelled(written) for name, i in at.items()}
-    return [
-        (table.first_row + row, {name: labels[codes[k]] for name, (codes, labels) in cells.items()})
-        for k, row in enumerate(np.flatnonzero(written).tolist())
-    ]
+        found = {name: c for name in (*columns, *optional) for c in table.matching(name)[:1]}
+        written = table.read(found.values())
+    rows = enumerate(zip(*(column.map(tidy, object) for column in found.values()), strict=True))
+    return [(table.first_row + i, dict(zip(found, r, strict=True))) for i, r in rows if written[i]]

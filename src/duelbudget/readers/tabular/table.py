@@ -1,7 +1,6 @@
 """Rows of text from any file format, and the columns that readers take from them."""
 
 import re
-from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -10,8 +9,8 @@ from itertools import islice
 
 import numpy as np
 
-from duelbudget.readers.tabular.column import CHUNK_ROWS, Column, numbering
-from duelbudget.readers.tabular.names import tidy
+from duelbudget.readers.tabular.column import CHUNK_ROWS, Column, chunk_of
+from duelbudget.readers.tabular.names import matching, named_column, tidy
 from duelbudget.support import limits
 from duelbudget.support.arrays import Flags
 from duelbudget.support.errors import InputError
@@ -77,22 +76,15 @@ class Sheet:
     def fill(self, columns: Sequence[Column], start: int, width: int) -> Flags:
         """Append the rows from `start` on to the columns, and say which rows hold anything."""
         rows, written = islice(self.rows(), start, None), bytearray()
-        while True:
-            chunks = [(column.position, numbering(), array("H")) for column in columns]
-            before = len(written)
-            # Few whole rows are held at once, since their cells may be long.
-            while len(written) < before + CHUNK_ROWS and (batch := list(islice(rows, 256))):
-                if set(map(len, batch)) != {width}:
-                    numbered = enumerate(batch, self.first_row + start + len(written))
-                    batch = [_fitted(row, width, number) for number, row in numbered]
-                written.extend(map(any, batch))
-                for i, code, codes in chunks:
-                    codes.fromlist([code[row[i]] for row in batch])
-            if len(written) == before:
-                return np.frombuffer(written, bool)
+        while batch := list(islice(rows, CHUNK_ROWS)):
+            if set(map(len, batch)) != {width}:
+                numbered = enumerate(batch, self.first_row + start + len(written))
+                batch = [_fitted(row, width, number) for number, row in numbered]
+            written.extend(map(any, batch))
             check_row_count(len(written))
-            for column, (_, code, codes) in zip(columns, chunks, strict=True):
-                column.append((list(code), np.asarray(codes)))
+            for column in columns:
+                column.append(chunk_of([row[column.position] for row in batch]))
+        return np.frombuffer(written, bool)
 
 
 @dataclass
@@ -134,32 +126,45 @@ class Table:
     def header(self) -> list[str]:
         return [*self.sheet.head[self.header_at][: self.width], *self.constants]
 
-    def sample(self, column: int) -> list[str]:
-        """The first few cells of a column that are not empty."""
-        if column >= self.width:
-            return [self.constants[self.header[column]]]
-        return [row[column] for row in self.sheet.head[self.start :] if any(row[column:][:1])]
+    @cached_property
+    def columns(self) -> list[Column]:
+        """The columns that are `stored` in the file, and then the constant ones."""
+        head = self.sheet.head[self.start :]
+        samples = [[row[i] for row in head if any(row[i : i + 1])] for i in range(self.width)]
+        samples += [[value] for value in self.constants.values()]
+        return [Column(name, i, self.first_row, samples[i]) for i, name in enumerate(self.header)]
 
-    def read(
-        self, wanted: Iterable[int], abridged: Iterable[int] = ()
-    ) -> tuple[dict[int, Column], Flags]:
-        """Whole columns, and which rows hold anything. Prose is cut short in `abridged` ones."""
-        cut = dict.fromkeys(abridged, True) | dict.fromkeys(wanted, False)
-        columns = {i: Column(self.header[i], i, self.first_row, cut[i]) for i in cut}
-        stored = [column for i, column in columns.items() if i < self.width]
+    @property
+    def stored(self) -> list[Column]:
+        return self.columns[: self.width]
+
+    def matching(self, name: str | None) -> list[Column]:
+        return [self.columns[i] for i in matching(self.header, name)] if name else []
+
+    def column(self, name: str, option: str) -> Column:
+        """The one column that the study's key `option` calls `name`."""
+        return self.columns[named_column(self.header, name, option)]
+
+    def named(self, names: str | Iterable[str] | None, option: str) -> list[Column]:
+        """The same for a key that may name one column, several or none."""
+        listed = [names] if isinstance(names, str) else names or ()
+        return [self.column(name, option) for name in listed]
+
+    def read(self, columns: Iterable[Column]) -> Flags:
+        """Fill in the cells of those columns that have none yet. Say which rows hold anything."""
+        empty = [column for column in dict.fromkeys(columns) if not column.size]
+        stored = [column for column in empty if column.position < self.width]
         written = self.sheet.fill(stored, self.start, self.width)
         check_row_count(len(written))
-        for i in columns.keys() - range(self.width):
-            columns[i].append((["", *self.sample(i)], written.astype(np.uint16)))
-        return columns, written
+        for constant in set(empty) - set(stored):
+            constant.append((["", *constant.sample], written.astype(np.uint16)))
+        return written
 
 
 def find_table(sheets: Sequence[Sheet], is_header: Callable[[list[str]], bool]) -> Table | None:
     """The first recognised header, in whichever sheet has one."""
-    found: list[Table] = []
-    for sheet in sheets:
-        if any(table.sheet.label == sheet.label for table in found):
-            continue
+    found: dict[str, Table] = {}
+    for sheet in (sheet for sheet in sheets if sheet.label not in found):
         try:
             at = next((i for i, row in enumerate(sheet.head) if is_header(row)), None)
         except InputError:
@@ -167,11 +172,8 @@ def find_table(sheets: Sequence[Sheet], is_header: Callable[[list[str]], bool]) 
                 raise
             continue  # an unlikely delimiter that unbalances the quotes
         if at is not None:
-            found.append(Table(sheet, at))
-    if not found:
-        return None
-    only_sheet([table.sheet for table in found])
-    return found[0]
+            found[sheet.label] = Table(sheet, at)
+    return found[only_sheet([table.sheet for table in found.values()]).label] if found else None
 
 
 def only_sheet(sheets: Sequence[Sheet]) -> Sheet:

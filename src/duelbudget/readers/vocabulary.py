@@ -1,9 +1,15 @@
-"""The usual names of a vote file's columns, in the form that `names.key` gives them."""
+"""The usual words in files of votes: the names of columns, and the spellings of outcomes.
 
-from collections.abc import Sequence
+Names are in the form that `names.key` gives them, and outcomes in that of `spelling`.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
 from itertools import product
 
-from duelbudget.readers.tabular.names import key
+from duelbudget.readers.tabular.column import Column
+from duelbudget.readers.tabular.names import key, tidy
+from duelbudget.support.arrays import Flags
 
 Sides = tuple[str, str]
 Pair = tuple[str, str]
@@ -109,6 +115,26 @@ CAMPAIGN = ("id", "x", "y", "winner")
 # AlpacaEval and MT-bench show the arms in either order, but write each verdict for one order.
 NOT_AS_SHOWN = {"generator1", "g2winner"}
 
+_TIES = {
+    *("tie", "tied", "ties", "draw", "drawn", "equal", "even", "same", "both", "neither"),
+    *("bothbad", "bothgood", "botharebad", "botharegood", "tiebothbad", "tiebothgood"),
+    *("equallygood", "equallybad", "nopreference", "nodifference", "indifferent"),
+    *("itsatie", "tievote", "bothbadvote", "aboutthesame"),
+}
+QUALIFIED_TIE = re.compile(r"(tie|tied|draw|drawn)( ?[(\[:,/–—]| - |_(?!break)| by ).+", re.I)
+_VOID = re.compile(
+    r"\b(abandon|void|cancel|postpon|annul|abort|suspend|invalid|unplayed|unfinished|incomplete"
+    r"|skip|error|exclude|discard|called off|rained|no (contest|result|decision|game|vote)"
+    r"|not (played|finished|valid))|^(nc|nr|n/r|abd|pp|p-p|tbd|pending|scheduled|\*|\?)$"
+)
+LEVEL = {"=", "a=b", "a==b", "b=a", "a~b", "a≈b", "a~=b", "1/2-1/2", "½-½", "0.5-0.5"}
+LEVEL |= {"0.5", "0,5", ".5", "½", "1/2"}
+WON = {"win", "won", "wins", "winner", "w", "decisive", "victory", "1", "true", "yes"}
+_PLAYED = {"", "completed", "complete", "finished", "played", "final", "ft", "ok", "valid"}
+_PLAYED |= {"normal", "regular", "done"}
+TRUE = {"1", "true", "yes", "y", "t"}
+_FALSE = {"0", "false", "no", "n", "f", ""}
+
 
 def sides_of(name_a: str, name_b: str) -> Sides | None:
     """The words for the sides that two arm columns stand for, in the columns' order."""
@@ -130,3 +156,57 @@ def for_sides(known: dict[Pair, Sides], sides: Sides | None) -> list[Pair]:
     """The pairs of names that belong to these sides, in the sides' order."""
     forwards = [names for names, theirs in known.items() if theirs == sides]
     return forwards + [(b, a) for (a, b), theirs in known.items() if theirs[::-1] == sides]
+
+
+def named_pairs(columns: Sequence[Column], known: Iterable[Pair]) -> list[tuple[Column, Column]]:
+    """The pairs of columns that have one of these pairs of names."""
+    at = {column.key: column for column in reversed(columns) if column.key}
+    return list(dict.fromkeys((at[a], at[b]) for a, b in known if a in at and b in at))
+
+
+def spelling(text: str) -> str:
+    """The form in which outcomes are compared: no case, no spaces, and 1.0 as 1."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", "".join(tidy(text).casefold().split()))
+
+
+def is_void(text: str) -> bool:
+    """Whether this says that there was no result."""
+    return bool(_VOID.search(tidy(text).casefold().replace("_", " ")))
+
+
+def is_tie(text: str) -> bool:
+    qualified = QUALIFIED_TIE.fullmatch(tidy(text)) and not is_void(text)
+    return key(text) in _TIES or bool(qualified)
+
+
+def is_level(text: str) -> bool:
+    """Whether this is a symbol for a tie, such as =, 0.5 or 2-2."""
+    word = spelling(text)
+    return word in LEVEL or bool(re.fullmatch(r"(\d+)[-–:]\1|0[.,]50+", word))
+
+
+def confirms(text: str) -> bool:
+    """Whether this, beside a winner and a loser, says that the winner won."""
+    return spelling(text) in WON or spelling(text) in _PLAYED
+
+
+def marks_ties(cells: Iterable[str]) -> bool:
+    """Whether these cells hold only wins and ties, and some of each."""
+    texts = set(cells)
+    ties = {text for text in texts if is_tie(text) or is_level(text)}
+    return bool(ties) and ties < texts and all(map(confirms, texts - ties))
+
+
+def is_flag(text: str) -> bool:
+    return spelling(text) in TRUE or spelling(text) in _FALSE
+
+
+def spelt_as(column: Column, texts: Iterable[str]) -> Flags:
+    """The rows whose cell has the `spelling` of one of these texts."""
+    spellings = set(map(spelling, texts))
+    return column.map(lambda text: spelling(text) in spellings, bool)
+
+
+def read_flags(column: Column, keep: Flags) -> Flags:
+    column.refuse(keep & ~column.map(is_flag, bool), "Write 1 or 0, or true or false.")
+    return spelt_as(column, TRUE)

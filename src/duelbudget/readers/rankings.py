@@ -1,4 +1,7 @@
-"""Read PrefLib rankings (.soc, .soi, .toc and .toi) as pairwise votes."""
+"""Read voters' rankings, from a table with a column for each arm or from a PrefLib file.
+
+A voter casts one vote on each pair of arms that they rank. Equal ranks are ties.
+"""
 
 import re
 from collections import Counter
@@ -7,17 +10,28 @@ from itertools import islice
 
 import numpy as np
 
-from duelbudget.readers.arms import choose_arms, idle_renames
+from duelbudget.readers.arms import choose_arms
 from duelbudget.readers.options import PreferenceFile
-from duelbudget.readers.tabular.names import tidy
-from duelbudget.readers.tabular.table import check_row_count
+from duelbudget.readers.rows import Rows
+from duelbudget.readers.tabular.cells import is_missing
+from duelbudget.readers.tabular.column import Column
+from duelbudget.readers.tabular.names import tidy, words
+from duelbudget.readers.tabular.numbers import has_numbers, is_number
+from duelbudget.readers.tabular.table import Sheet, Table, check_row_count, widest_row
 from duelbudget.readers.tabular.text import TextFile
+from duelbudget.readers.vocabulary import COUNTS, VOTERS, spelt_as
 from duelbudget.readers.vote_rows import RankingTally
-from duelbudget.support.errors import InputError
+from duelbudget.support.errors import InputError, listing
 from duelbudget.support.words import counted
 
-SUFFIXES = (".soc", ".soi", ".toc", ".toi")
+RANKS_ADVICE = (
+    "If each column is an arm and each row holds one voter's ranks, with the best lowest, set "
+    "`entries: ranks`. For ratings, with the best highest, set `entries: ratings`."
+)
+_VOTER_WORDS = VOTERS | {"id", "row", "index", "unnamed", "timestamp", "date", "age"}
+_COUNT_NAMES = COUNTS | {"voters", "total"}
 
+PREFLIB_SUFFIXES = (".soc", ".soi", ".toc", ".toi")
 _NUMBER = "[0-9]{1,12}"
 _PLACE = rf"{_NUMBER}|\{{(?:{_NUMBER}(?:,{_NUMBER})*)?\}}"
 _RANKING = re.compile(rf"({_NUMBER})[:,]((?:{_PLACE})(?:,(?:{_PLACE}))*)?")
@@ -27,11 +41,77 @@ _OLD_TOTALS = re.compile(rf"{_NUMBER}\s*,\s*({_NUMBER})\s*,\s*{_NUMBER}")
 _TOTAL = re.compile(rf"#\s*NUMBER\s+(VOTERS|ALTERNATIVES)\s*:\s*({_NUMBER})", re.IGNORECASE)
 
 
+def looks_like_ranks(sheet: Sheet) -> bool:
+    """Whether the rows hold small whole numbers, and differ from a matrix on the diagonal."""
+    table = widest_row(sheet)
+    columns = _numeric_columns(table)
+    first = table.header_at if all(map(is_number, table.header)) else table.start
+    rows = [row for row in sheet.head[first:] if any(row)]
+    cells = [cell for column in columns for cell in column.sample if not is_missing(cell)]
+    are_small = all(cell.isdecimal() and int(cell) <= len(columns) for cell in cells)
+    if len(columns) < 2 or not cells or not are_small:
+        return False
+    if len(columns) == 2:  # which could as well be two numbered arms
+        return set(cells) == {"1", "2"} and not any(map(is_number, table.header))
+    diagonal = ("".join(row[c.position :][:1]) for row, c in zip(rows, columns, strict=False))
+    return len(rows) != len(columns) or any(c.isdecimal() and int(c) for c in diagonal)
+
+
+def read_ranks(table: Table, options: PreferenceFile) -> RankingTally:
+    columns, arms, warnings = _arm_columns(table, options)
+    rows, skip = Rows(table, options, columns), options.skip or ()
+    cells = [(c, rows.keep & ~c.map(is_missing, bool) & ~spelt_as(c, skip)) for c in columns]
+    advice = "Write a number. If this means unranked, list it under `skip`."
+    values, _ = rows.reader.read(cells, advice)
+    ranks = np.where([ranked for _, ranked in cells], values, np.nan).T[rows.keep]
+    if options.entries == "ratings":
+        ranks = -ranks
+    elif (ranks == 0).any():
+        warnings.append("0 was read as the best rank. If it means unranked, set `skip: 0`.")
+    note = f"read the {options.entries} of {counted(len(ranks), 'voter')} for {listing(arms, 8)}."
+    wins = np.zeros((len(arms), len(arms)))
+    tally = RankingTally(arms, wins, [note, *rows.notes], rows.warnings + warnings)
+    tally.add(ranks, np.ones(len(ranks)), options.unranked == "last")
+    return tally
+
+
+def _numeric_columns(table: Table) -> list[Column]:
+    """The columns that hold numbers, apart from those that describe the voter."""
+    named = [c for c in table.stored if c.name and _VOTER_WORDS.isdisjoint(words(c.name)[-1:])]
+    return [c for c in named if has_numbers(c) or all(map(is_missing, c.sample))]
+
+
+def _arm_columns(
+    table: Table, options: PreferenceFile
+) -> tuple[list[Column], tuple[str, ...], list[str]]:
+    """The columns of the study's arms, the arms' names, and any warning."""
+    filters = table.named(options.where, "where")
+    columns = table.stored if options.arms else _numeric_columns(table)
+    columns = [c for c in columns if c.name and not c.is_unused and c not in filters]
+    names, warnings = [column.name for column in columns], list[str]()
+    are_numbers = all(map(is_number, names)) and not options.arms
+    if are_numbers and any(name in columns[0].sample for name in names):
+        raise InputError(
+            f"row {table.header_row} holds {listing(names)}, which could be a voter's ranks. Add a "
+            "header that names the arms, or if this is one, list its names under `arms`."
+        )
+    order, arms = choose_arms(names, options, warnings)
+    if not arms:
+        raise InputError(
+            f"none of the columns {listing(table.header)} holds ranks. List the `arms`."
+        )
+    for name in () if options.arms else _COUNT_NAMES.intersection(map(str.casefold, arms)):
+        raise InputError(
+            f"column {name!r} would be read as an arm. Give each voter a row of their own, and "
+            "list the column under `unused`."
+        )
+    return [columns[i] for i in order], arms, warnings
+
+
 def read_preflib(file: TextFile, options: PreferenceFile) -> RankingTally:
-    """A voter prefers each alternative to all those ranked below it; equals are ties."""
-    names, declared, old_header = _header(file)
-    order, arms = choose_arms(list(names.values()), options)
-    warnings = [*file.warnings, *idle_renames(names.values(), options)]
+    names, declared, old_header = _preflib_header(file)
+    warnings = list(file.warnings)
+    order, arms = choose_arms(list(names.values()), options, warnings)
     tally = RankingTally(arms, np.zeros((len(arms), len(arms))), [], warnings)
     chosen, lines = np.array(list(names))[order].tolist(), _rankings(file, names, old_header)
     voters = partial = 0
@@ -47,19 +127,20 @@ def read_preflib(file: TextFile, options: PreferenceFile) -> RankingTally:
             f"the header says NUMBER VOTERS is {declared['VOTERS']:,}, but the rankings count "
             f"{voters:,}. Get the whole file, or correct the header."
         )
-    notes = tally.notes
-    notes += [f"read the rankings of {counted(voters, 'voter')}; a tie is half a win for each."]
+    tally.notes = [
+        f"read the rankings of {counted(voters, 'voter')}; a tie is half a win for each."
+    ]
     if partial:
         treatment = (
             "These lose to all that the voter ranked."
             if options.unranked == "last"
             else "These are not compared; `unranked: last` makes them lose to the ranked ones."
         )
-        notes.append(f"{counted(partial, 'voter')} left alternatives unranked. {treatment}")
+        tally.notes.append(f"{counted(partial, 'voter')} left alternatives unranked. {treatment}")
     return tally
 
 
-def _header(file: TextFile) -> tuple[dict[int, str], dict[str, int], int]:
+def _preflib_header(file: TextFile) -> tuple[dict[int, str], dict[str, int], int]:
     """The alternatives by number, the totals that are declared, and the lines that they take.
 
     An older file begins with the number of alternatives, a line `1,Tea` for each, and a line
