@@ -69,8 +69,8 @@ def count_votes_once(rows: VoteTable, verdicts: Verdicts) -> bool:
 def _vote_records(rows: VoteTable, verdicts: Verdicts) -> Records:
     a, b, arms, flipped = rows.a, rows.b, len(rows.known), rows.a > rows.b
     # The exponential and the roots keep different results from summing to the same number.
-    worth = np.nan_to_num(np.exp(np.abs(flipped[:, None] - verdicts.share_of_a())), copy=False)
-    result = (worth * verdicts.times).sum(axis=1)
+    worth = np.exp(np.abs((verdicts.first > verdicts.second) - verdicts.share)) * verdicts.times
+    result = np.bincount(verdicts.row, worth, len(a)).astype(float, copy=False)
     if rows.layout.scores:
         spelt: dict[str, int] = {}
         x, y = (column.encode(spelt) for column in rows.layout.scores)

@@ -1,11 +1,13 @@
 """The votes that each row of a table casts."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from duelbudget.readers.counts import read_counts, read_wins
 from duelbudget.readers.outcomes import read_outcomes
+from duelbudget.readers.tabular.column import Codes
 from duelbudget.readers.vocabulary import read_flags, spelling, spelt_as
 from duelbudget.readers.vote_table import VoteTable
 from duelbudget.support.arrays import Flags, Floats
@@ -14,23 +16,29 @@ from duelbudget.support.words import counted
 
 
 class Verdicts(NamedTuple):
-    """Arrays that broadcast to the table's rows by the verdicts of a row.
+    """For each verdict: its row, its arms as shown, and the first one's share of the win.
 
-    `share` is that of the arm shown first, which is arm B where `swapped`, and is NaN for no vote.
-    A verdict stands for `times` votes, each with a relative `weight`.
+    A verdict stands for `times` votes, each with a relative `weight` if votes are weighted.
     """
 
+    row: Codes
+    first: Codes
+    second: Codes
     share: Floats
-    swapped: Flags
     times: Floats
     weight: Floats | None
 
-    def share_of_a(self) -> Floats:
-        return np.where(self.swapped, 1 - self.share, self.share)
+    def take(self, at: NDArray[Any]) -> "Verdicts":
+        if at.dtype == bool and at.all():
+            return self
+        return Verdicts._make(None if array is None else array[at] for array in self)
 
 
 def read_verdicts(rows: VoteTable) -> Verdicts:
-    """Rows that cast no vote are dropped."""
+    """The verdicts in the order of their rows. Rows that give none are dropped.
+
+    Until the end, arrays broadcast to rows by verdicts, and a share of NaN is no verdict.
+    """
     layout, options, why = rows.layout, rows.options, "with an outcome listed under `skip`"
     _refuse_idle_keys(rows)
     if options.skip and (numeric := layout.scores or layout.wins):
@@ -60,10 +68,12 @@ def read_verdicts(rows: VoteTable) -> Verdicts:
     if layout.sample_weight:
         own = read_counts(rows, layout.sample_weight, whole=False)[:, None]
         weight = own if weight is None else own * weight
-    verdicts = Verdicts(share, swapped, times, weight)
     if len(layout.outcomes) > 1:
-        _check_swapped(rows, verdicts)
-    return verdicts
+        _check_swapped(rows, np.where(swapped, 1 - share, share))
+    row, a, b = (each[:, None] for each in (np.arange(len(share), dtype=np.int32), rows.a, rows.b))
+    arrays = row, np.where(swapped, b, a), np.where(swapped, a, b), share, times, weight
+    flat = (None if x is None else np.broadcast_to(x, share.shape).reshape(-1) for x in arrays)
+    return Verdicts._make(flat).take((rows.keep[:, None] & ~np.isnan(share)).ravel())
 
 
 def _single_votes(rows: VoteTable, swapped: Flags) -> Floats:
@@ -93,9 +103,9 @@ def _compare_scores(rows: VoteTable) -> Floats:
     return np.heaviside(np.nan_to_num(lead), 0.5)
 
 
-def _check_swapped(rows: VoteTable, verdicts: Verdicts) -> None:
+def _check_swapped(rows: VoteTable, share_of_a: Floats) -> None:
     """Verdicts on the same pair agree more often than not, unless one is read in reverse."""
-    first, *others = verdicts.share_of_a()[rows.keep].T - 0.5
+    first, *others = share_of_a[rows.keep].T - 0.5
     name, *names = (column.name for column in rows.layout.outcomes)
     for other_name, other in zip(names, others, strict=True):
         differ, agree = np.count_nonzero(first * other < 0), np.count_nonzero(first * other > 0)

@@ -3,10 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from duelbudget.readers import vocabulary as usual
 from duelbudget.readers.arms import largest_group, positions
@@ -19,7 +17,7 @@ from duelbudget.readers.tabular.dates import required_dates
 from duelbudget.readers.tabular.names import likeness, natural
 from duelbudget.readers.tabular.table import Table
 from duelbudget.readers.unread_checks import check_unread, has_unread_order
-from duelbudget.readers.verdicts import read_verdicts
+from duelbudget.readers.verdicts import Verdicts, read_verdicts
 from duelbudget.readers.vote_rows import ROW, VoteRows
 from duelbudget.readers.vote_table import VoteTable
 from duelbudget.support import limits
@@ -29,29 +27,20 @@ from duelbudget.support.words import counted, whole
 from duelbudget.votes.tally import too_many_arms
 
 
-class _Votes(NamedTuple):
-    """For each vote: its row, its arms as shown, the first's share, its count and any weight."""
-
-    row: Codes
-    first: Codes
-    second: Codes
-    share: Floats
-    times: Floats
-    weight: Floats | None
-
-    def take(self, at: NDArray[Any]) -> "_Votes":
-        if at.dtype == bool and at.all():
-            return self
-        return _Votes._make(None if array is None else array[at] for array in self)
-
-
 def read_votes(table: Table, options: PreferenceFile, date_columns: Sequence[str] = ()) -> VoteRows:
     """The votes that the study keeps, with their dates in any `date_columns`."""
     rows = VoteTable(table, options, date_columns)
     check_match_points(rows)
     check_count(rows)
     rows.notes.insert(0, _describe(rows))
-    votes, is_ordered = _each_vote_once(rows)
+    is_ordered = not (rows.lists or has_unread_order(rows))
+    votes = read_verdicts(rows)
+    check_unread(rows)
+    # Which of a game's two rows comes first says nothing of how it was played.
+    is_ordered &= not count_votes_once(rows, votes)
+    votes = votes.take(rows.keep[votes.row])
+    if rows.lists:
+        votes = _one_for_each_rival(votes, rows)
     votes, arms = _between_chosen_arms(votes, rows)
     weight = _weighted(votes, rows, len(arms))
 
@@ -93,28 +82,7 @@ def read_votes(table: Table, options: PreferenceFile, date_columns: Sequence[str
     )
 
 
-def _each_vote_once(rows: VoteTable) -> tuple[_Votes, bool]:
-    """The votes in the order of their rows, and whether their sides may be the order of showing."""
-    is_ordered = not (rows.lists or has_unread_order(rows))
-    verdicts = read_verdicts(rows)
-    check_unread(rows)
-    # Which of a game's two rows comes first says nothing of how it was played.
-    is_ordered &= not count_votes_once(rows, verdicts)
-
-    is_cast = rows.keep[:, None] & ~np.isnan(verdicts.share)
-    row = np.arange(len(rows.keep), dtype=np.int32)[:, None]
-    a, b, swapped = rows.a[:, None], rows.b[:, None], verdicts.swapped
-    first, second = np.where(swapped, b, a), np.where(swapped, a, b)
-    votes = _Votes._make(
-        None if array is None else np.broadcast_to(array, is_cast.shape).reshape(-1)
-        for array in (row, first, second, verdicts.share, verdicts.times, verdicts.weight)
-    ).take(is_cast.ravel())
-    if rows.lists:
-        votes = _one_for_each_rival(votes, rows)
-    return votes.take(votes.first != votes.second), is_ordered
-
-
-def _one_for_each_rival(votes: _Votes, rows: VoteTable) -> _Votes:
+def _one_for_each_rival(votes: Verdicts, rows: VoteTable) -> Verdicts:
     """Repeat a vote with a list on either side, once for each of the list's members."""
     members = [rows.lists.get(code, [code]) for code in range(len(rows.known))]
     sizes, flat = np.array(list(map(len, members))), np.array(list(chain(*members)), np.int32)
@@ -124,10 +92,10 @@ def _one_for_each_rival(votes: _Votes, rows: VoteTable) -> _Votes:
         within = np.arange(len(places)) - np.searchsorted(places, places)
         arms = flat[(sizes.cumsum() - sizes)[codes[places]] + within]
         votes = votes.take(places)._replace(**{side: arms})
-    return votes
+    return votes.take(votes.first != votes.second)
 
 
-def _between_chosen_arms(votes: _Votes, rows: VoteTable) -> tuple[_Votes, tuple[str, ...]]:
+def _between_chosen_arms(votes: Verdicts, rows: VoteTable) -> tuple[Verdicts, tuple[str, ...]]:
     """Apply `arms` and `connected`, and number the arms in their final order."""
     names, options = list(rows.known), rows.options
     order = positions(names, options.arms or ())
@@ -151,7 +119,7 @@ def _between_chosen_arms(votes: _Votes, rows: VoteTable) -> tuple[_Votes, tuple[
     return numbered, tuple(names[i] for i in order)
 
 
-def _weighted(votes: _Votes, rows: VoteTable, arms: int) -> Floats:
+def _weighted(votes: Verdicts, rows: VoteTable, arms: int) -> Floats:
     """What each vote counts for. A pair's weights sum to Kish's (Σw)² / Σw² votes.
 
     So the pair has its weighted share of wins, and never more votes than were cast.
@@ -185,7 +153,7 @@ def _groupings(rows: VoteTable, columns: list[Column], row: Codes) -> dict[str, 
     return found
 
 
-def _are_as_shown(votes: _Votes, rows: VoteTable) -> bool:
+def _are_as_shown(votes: Verdicts, rows: VoteTable) -> bool:
     """Whether the votes' first arms can be taken for those that the voters saw first.
 
     They cannot if each arm keeps to one side, as a baseline and its challengers do, or if the file
