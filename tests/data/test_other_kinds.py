@@ -158,3 +158,8 @@ def test_rows_of_costs_that_are_not_alike(costs, table, options, expected):
 def test_costs_in_several_units_are_refused(costs, table, expected):
     with pytest.raises(InputError, match=expected):
         costs(table.replace("|", "\n"))
+
+
+def test_a_column_that_both_sides_share_has_one_unit(costs):
+    with pytest.raises(InputError, match="Write them all in one unit"):
+        costs("a,b,time\np,r,5 ms\nr,q,5 s", pairs={"a": "time", "b": "time"})

@@ -108,6 +108,9 @@ def test_order_is_natural_or_the_studys(read):
         ("winner,loser\np,q\n", {"entries": "wins"}, "`entries` is for a matrix"),
         ("winner,loser\np,q\n", {"tie": "x"}, "`tie` needs an outcome column"),
         ("winner,loser\n", {}, "no votes"),
+        ("winner,loser\np,p\n", {}, "no votes besides the rows where an arm meets itself"),
+        ("winner,loser\np,q\nq,r\n", {"arms": ["p", "r"]}, "that `arms` leaves out"),
+        ("a,b,winner\np,q,?\n", {"skip": "?"}, "with an outcome listed under `skip`"),
         ("\n \n", {}, "nothing in it"),
     ],
 )

@@ -56,6 +56,8 @@ def test_conditions(kept, cells, condition, expected):
         (["1", "many"], {"from": 1}, "row 3, column 'x' holds 'many'"),
         (["2024-01-01", "soon"], {"from": "2024-01-01"}, "row 3, column 'x' holds 'soon'"),
         (["01/02/2024"], {"from": "2024-01-01"}, "`day_first: true`"),
+        (["01/02/2024"], "2024-02", "in column 'x', '01/02/2024' could start"),
+        (["9999-12-31 24:00"], {"from": "2024-01-01"}, "row 2, column 'x' holds '9999"),
         (["13/02/2024", "02/13/2024"], {"from": "2024-01-01"}, "starts with the day, but"),
         (["1"], {"from": "low"}, "Give two numbers, or two dates"),
     ],

@@ -106,7 +106,7 @@ def _read(table: Table, options: CostFile, arms: tuple[str, ...], every_arm: boo
         )
     other_means = _other_means(rows, arms, others, codes - len(arms), values)
     rows.warnings += idle_renames(chain(*map(Column.texts, named)), options)
-    rows.keep = kept.any(axis=0)
+    rows.keep = np.logical_or.reduce(kept)
     check_rows(rows, named[0], sizes, options)
     for keep, own_codes, own_values in zip(kept, codes, values, strict=True):
         check_calls(rows, keep, own_codes[keep], own_values[keep])

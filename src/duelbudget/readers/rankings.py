@@ -58,7 +58,8 @@ def looks_like_ranks(sheet: Sheet) -> bool:
 
 
 def read_ranks(table: Table, options: PreferenceFile) -> RankingTally:
-    columns, arms, warnings = _arm_columns(table, options)
+    warnings: list[str] = []
+    columns, arms = _arm_columns(table, options, warnings)
     rows, skip = Rows(table, options, columns), options.skip or ()
     cells = [(c, rows.keep & ~c.map(is_missing, bool) & ~spelt_as(c, skip)) for c in columns]
     advice = "Write a number. If this means unranked, list it under `skip`."
@@ -82,13 +83,13 @@ def _numeric_columns(table: Table) -> list[Column]:
 
 
 def _arm_columns(
-    table: Table, options: PreferenceFile
-) -> tuple[list[Column], tuple[str, ...], list[str]]:
-    """The columns of the study's arms, the arms' names, and any warning."""
+    table: Table, options: PreferenceFile, warnings: list[str]
+) -> tuple[list[Column], tuple[str, ...]]:
+    """The columns of the study's arms, and the arms' names."""
     filters = table.named(options.where, "where")
     columns = table.stored if options.arms else _numeric_columns(table)
     columns = [c for c in columns if c.name and not c.is_unused and c not in filters]
-    names, warnings = [column.name for column in columns], list[str]()
+    names = [column.name for column in columns]
     are_numbers = all(map(is_number, names)) and not options.arms
     if are_numbers and any(name in columns[0].sample for name in names):
         raise InputError(
@@ -105,7 +106,7 @@ def _arm_columns(
             f"column {name!r} would be read as an arm. Give each voter a row of their own, and "
             "list the column under `unused`."
         )
-    return [columns[i] for i in order], arms, warnings
+    return [columns[i] for i in order], arms
 
 
 def read_preflib(file: TextFile, options: PreferenceFile) -> RankingTally:

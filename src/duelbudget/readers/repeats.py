@@ -145,10 +145,11 @@ def _kind_of(column: Column) -> Literal["time", "date", "id", "figures", "text"]
 
 
 class _Repeats:
-    """The `copies` are kept rows that have the arms and the `columns` of earlier `originals`.
+    """The evidence that some `columns` tell records apart, so that rows equal in them are copies.
 
-    `differences` counts those with another result, and `expected` how many of them there would be
-    among separate records. Each value of a key belongs to one arm or pair.
+    `copies` are the kept rows with the arms and the cells of earlier `originals`. `differences`
+    counts those with another result, and `expected` is that count if all were separate records.
+    `is_key` says that each of the column's values occurs with one arm or pair only.
     """
 
     def __init__(self, columns: list[Column], rows: Rows, records: Records) -> None:

@@ -88,7 +88,7 @@ class Rows:
         for column in table.columns:
             column.is_abridged = column not in wanted
         # The word "Total" often stands in the first column, whatever that holds.
-        self.keep = table.read([table.columns[0], *wanted, *self.others])
+        self.keep = table.read({table.columns[0], *wanted, *self.others})
         totals = self._totals([table.columns[0], *wanted], names)
         self.warnings = list(table.sheet.warnings)
         self.drop(~self.meeting(options.where or {}, "where"), "that `where` leaves out")
@@ -122,7 +122,7 @@ class Rows:
             self.notes.append(f"dropped {counted(number, 'row')} {why}.")
             self.keep = self.keep & ~rows
             if not self.keep.any():
-                raise InputError(f"there are no votes but in rows {why}. Add some, or keep these.")
+                raise InputError(f"there are no votes besides the rows {why}. Add some others.")
 
     def warn(self, rows: Flags, what: str) -> None:
         """Warn if there are any such rows. Their number takes the place of {} in `what`."""

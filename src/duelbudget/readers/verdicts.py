@@ -99,8 +99,8 @@ def _compare_scores(rows: VoteTable) -> Floats:
     (first, second), units = rows.reader.read(cells, advice, flags=True)
     if units[0] != units[1]:
         raise InputError(f"the scores are in the units {listing(sorted(units))}. Use one unit.")
-    lead = second - first if rows.options.better_score == "lower" else first - second
-    return np.heaviside(np.nan_to_num(lead), 0.5)
+    is_better = first < second if rows.options.better_score == "lower" else first > second
+    return np.where(first == second, 0.5, is_better)
 
 
 def _check_swapped(rows: VoteTable, share_of_a: Floats) -> None:

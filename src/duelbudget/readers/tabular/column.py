@@ -1,9 +1,10 @@
 """One column of a table: its name, and its cells as text, held compactly."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from hashlib import sha1
-from itertools import compress
+from itertools import compress, count
 from operator import methodcaller
 from typing import Any, NamedTuple
 
@@ -31,9 +32,15 @@ class Labelled(NamedTuple):
     labels: tuple[str, ...]
 
 
+def numbering() -> dict[str, int]:
+    """A dictionary that gives each new text the next number."""
+    return defaultdict(count().__next__)
+
+
 def chunk_of(cells: list[str]) -> Chunk:
-    code = {text: i for i, text in enumerate(dict.fromkeys(cells))}
-    return list(code), np.fromiter(map(code.__getitem__, cells), np.uint16, len(cells))
+    code = numbering()
+    codes = np.fromiter(map(code.__getitem__, cells), np.uint16, len(cells))
+    return list(code), codes
 
 
 def first_alike(*keys: NDArray[Any]) -> Codes:
@@ -60,6 +67,7 @@ class Column:
 
     Until then there is only the `sample`: those of the first few cells that are not empty.
     `role` is the key of the study that names the column, such as `group` or `where`.
+    An abridged column keeps only the start and a hash of a long text.
     """
 
     def __init__(self, name: str, position: int, first_row: int, sample: list[str]) -> None:
@@ -67,6 +75,9 @@ class Column:
         self.key, self.words = key(name), set(words(name))
         self.role: str | None = None
         self.is_unused = self.is_abridged = False
+        self.clear()
+
+    def clear(self) -> None:
         self.size = 0
         self._chunks: list[tuple[slice, str, NDArray[np.uint16]]] = []
 
@@ -112,7 +123,7 @@ class Column:
 
     @cached_property
     def codes(self) -> NDArray[np.signedinteger[Any]]:
-        """Like `encode`, but by hashes, so that millions of ids need no dictionary."""
+        """Equal cells get one number, and empty ones -1. By hashes, as ids may be millions."""
         texts = (texts.split("\0") for _, texts, _ in self._chunks)
         hashes = [np.fromiter(map(hash, map(tidy, each)), np.int64) for each in texts]
         first = first_alike(np.concatenate([[hash("")], *hashes]))

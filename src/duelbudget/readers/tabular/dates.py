@@ -93,7 +93,9 @@ def _readings(text: str) -> tuple[datetime | None, datetime | None]:
         hour = hour % 12 + (12 if half.upper() == "PM" else 0)
     time = timedelta(hours=hour, minutes=int(minutes or 0), seconds=float(seconds or 0))
     first, second = (_day(day, _CLEAR_FORMATS + order) for order in (_DAY_FIRST, _MONTH_FIRST))
-    return first and first + time, second and second + time
+    with suppress(OverflowError):  # past the year 9999
+        return first and first + time, second and second + time
+    return None, None
 
 
 @lru_cache(2**16)

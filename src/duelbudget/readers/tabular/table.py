@@ -1,7 +1,8 @@
 """Rows of text from any file format, and the columns that readers take from them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from array import array
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,7 +10,7 @@ from itertools import islice
 
 import numpy as np
 
-from duelbudget.readers.tabular.column import CHUNK_ROWS, Column, chunk_of
+from duelbudget.readers.tabular.column import CHUNK_ROWS, Column, numbering
 from duelbudget.readers.tabular.names import matching, named_column, tidy
 from duelbudget.support import limits
 from duelbudget.support.arrays import Flags
@@ -34,7 +35,7 @@ def about(label: str) -> Iterator[None]:
 
 @contextmanager
 def parsing(kind: str) -> Iterator[None]:
-    """Libraries raise all manner of exceptions for a damaged file."""
+    """Report any exception as a damaged file, since libraries raise all manner of them."""
     try:
         yield
     except (InputError, MemoryError):
@@ -76,15 +77,22 @@ class Sheet:
     def fill(self, columns: Sequence[Column], start: int, width: int) -> Flags:
         """Append the rows from `start` on to the columns, and say which rows hold anything."""
         rows, written = islice(self.rows(), start, None), bytearray()
-        while batch := list(islice(rows, CHUNK_ROWS)):
-            if set(map(len, batch)) != {width}:
-                numbered = enumerate(batch, self.first_row + start + len(written))
-                batch = [_fitted(row, width, number) for number, row in numbered]
-            written.extend(map(any, batch))
+        while True:
+            chunks = [(column.position, numbering(), array("H")) for column in columns]
+            before = len(written)
+            # Holding few whole rows at once halves the time, and their cells may be long.
+            while len(written) < before + CHUNK_ROWS and (batch := list(islice(rows, 256))):
+                if set(map(len, batch)) != {width}:
+                    numbered = enumerate(batch, self.first_row + start + len(written))
+                    batch = [_fitted(row, width, number) for number, row in numbered]
+                written.extend(map(any, batch))
+                for i, code, codes in chunks:
+                    codes.fromlist([code[row[i]] for row in batch])
+            if len(written) == before:
+                return np.frombuffer(written, bool)
             check_row_count(len(written))
-            for column in columns:
-                column.append(chunk_of([row[column.position] for row in batch]))
-        return np.frombuffer(written, bool)
+            for column, (_, code, codes) in zip(columns, chunks, strict=True):
+                column.append((list(code), np.asarray(codes)))
 
 
 @dataclass
@@ -150,13 +158,14 @@ class Table:
         listed = [names] if isinstance(names, str) else names or ()
         return [self.column(name, option) for name in listed]
 
-    def read(self, columns: Iterable[Column]) -> Flags:
-        """Fill in the cells of those columns that have none yet. Say which rows hold anything."""
-        empty = [column for column in dict.fromkeys(columns) if not column.size]
-        stored = [column for column in empty if column.position < self.width]
+    def read(self, columns: Collection[Column]) -> Flags:
+        """Fill in the cells of these columns, and say which rows hold anything."""
+        for column in columns:
+            column.clear()
+        stored = [column for column in self.stored if column in columns]
         written = self.sheet.fill(stored, self.start, self.width)
         check_row_count(len(written))
-        for constant in set(empty) - set(stored):
+        for constant in set(columns) - set(stored):
             constant.append((["", *constant.sample], written.astype(np.uint16)))
         return written
 
@@ -164,7 +173,9 @@ class Table:
 def find_table(sheets: Sequence[Sheet], is_header: Callable[[list[str]], bool]) -> Table | None:
     """The first recognised header, in whichever sheet has one."""
     found: dict[str, Table] = {}
-    for sheet in (sheet for sheet in sheets if sheet.label not in found):
+    for sheet in sheets:
+        if sheet.label in found:
+            continue
         try:
             at = next((i for i, row in enumerate(sheet.head) if is_header(row)), None)
         except InputError:
