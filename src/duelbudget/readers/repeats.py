@@ -69,8 +69,8 @@ def count_votes_once(rows: VoteTable, verdicts: Verdicts) -> bool:
 def _vote_records(rows: VoteTable, verdicts: Verdicts) -> Records:
     a, b, arms, flipped = rows.a, rows.b, len(rows.known), rows.a > rows.b
     # The exponential and the roots keep different results from summing to the same number.
-    worth = np.exp(np.abs((verdicts.first > verdicts.second) - verdicts.share)) * verdicts.times
-    result = np.bincount(verdicts.row, worth, len(a)).astype(float, copy=False)
+    result, is_reversed = np.zeros(len(a)), verdicts.first > verdicts.second
+    np.add.at(result, verdicts.row, np.exp(np.abs(is_reversed - verdicts.share)) * verdicts.times)
     if rows.layout.scores:
         spelt: dict[str, int] = {}
         x, y = (column.encode(spelt) for column in rows.layout.scores)
@@ -78,7 +78,7 @@ def _vote_records(rows: VoteTable, verdicts: Verdicts) -> Records:
     pair = np.minimum(a, b).astype(np.int64) * arms + np.maximum(a, b)
     are_places = "home" in rows.sides or "white" in rows.sides
     flipped &= not rows.layout.a_won
-    return Records("vote", pair, result.round(6), flipped, arms, are_places)
+    return Records("vote", pair, result.round(6, out=result), flipped, arms, are_places)
 
 
 def drop_copies(rows: Rows, records: Records) -> bool:
