@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from problems import EASY, ROOT, make_problem
 from scipy.optimize import linprog
 from scipy.stats import norm
+from varying_problems import two_arms, varying_problem
 
 import duelbudget
 from duelbudget.model.costs import clipped_normal_mean
@@ -72,6 +74,15 @@ def test_an_even_split_loses_when_the_slots_differ():
     optimum = solve(make_problem(LOPSIDED, [1, 0], 100, 60, mean_y=[0, 0]))
     assert optimum.value == pytest.approx(100 * (0.9 + 0.1 + 0.8 * 0.6))
     assert optimum.even_split == pytest.approx(100 * (0.9 + 0.1 + 0.8 * 0.3))
+
+
+@pytest.mark.parametrize("kind", ["context", "phase"])
+def test_the_fixed_mix_pays_the_fee(kind):
+    # The free arm alone earns 500. Fees leave 300 for the dear arm, and each play of it adds 0.5.
+    costs = np.tile([[1.0], [0.0]], (2, 2, 1, 1))
+    problem = varying_problem(kind, [1, 1], [two_arms(0.6), two_arms(0.9)], costs, 1000, 500)
+    optimum = solve(replace(problem, fee=np.array([0.2])))
+    assert (optimum.value, optimum.fixed_value) == pytest.approx((500 + 300 * 0.8, 650))
 
 
 @pytest.mark.parametrize("unit", [1e-9, 1e-6, 1e7])

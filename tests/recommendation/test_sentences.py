@@ -1,8 +1,9 @@
 """What a recommendation says at the edges: corners, broken limits, slots and very few votes."""
 
+import pandas as pd
 import pytest
 
-from duelbudget import recommend
+from duelbudget import load, recommend
 from duelbudget.cli.check import describe_study
 
 PRICES = {"top": 0.9, "mid": 0.3, "low": 0.1}
@@ -41,6 +42,28 @@ def test_a_broken_limit_is_named_and_the_mix_is_not_called_settled(study_of, ste
     assert "is settled" not in text
     swept = "\n".join(describe_study(study_of(steps, PRICES, [0.05, 0.1])))
     assert "no mix keeps within the limits; the closest is 100% low" in swept
+
+
+def test_every_cost_has_its_unit_whatever_its_resource_is_called(study_of, steps):
+    costs = {"by_resource": {"latency (p50)": {"mean": PRICES, "unit": "s"}}}
+    asked = {"limits": {"at_most": 0.5}}
+    text = str(recommend(study_of(steps, costs, 0.4, recommendation=asked), "shop"))
+    assert "the mean latency (p50) of a call within 0.2 s and" in text
+    assert "The budget of 0.2 s a call binds" in text
+    assert "The latency (p50) is above 0.5 s in 0.0% of calls" in text
+
+
+def test_a_favoured_side_is_laid_to_the_phase_that_has_it(duels):
+    biased = [("tea", "milk", "tea"), ("milk", "tea", "milk")] * 90 + duels("tea", "milk", 20, 20)
+    files = (
+        pd.DataFrame(rows, columns=["left", "right", "winner"])
+        for rows in (biased, duels("tea", "milk", 90, 10))
+    )
+    shop = {"phases": [{"preferences": {"file": votes}} for votes in files]}
+    study = load({"instances": {"shop": shop | {"horizon": 10}}})
+    found = recommend(study, "shop")
+    assert found.warnings[0].startswith("in phase '1', the side shown first won 200 of 220")
+    assert found.phases["2"].warnings == []
 
 
 def test_unequal_slots_are_told_apart(study_of, steps):

@@ -1,6 +1,7 @@
 """`settled`, what it would take, ranks, and recommendations without a horizon or a budget."""
 
 from collections import Counter
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from scipy.stats import binomtest, norm
 
 import duelbudget
 from duelbudget import InputError, recommend
+from duelbudget.votes.recommendation import settling
 
 PRICES = {"top": 0.9, "mid": 0.3, "low": 0.1}
 
@@ -73,6 +75,14 @@ def test_each_context_is_settled_by_its_own_votes(study_of, duels):
         True,
         False,
     ]
+
+
+def test_each_context_is_fitted_once_however_much_is_asked(study_of, duels, monkeypatch):
+    monkeypatch.setattr(settling, "estimate_scores", fit := Mock(wraps=settling.estimate_scores))
+    rows = duels("top", "mid", 180, 20, "day") + duels("top", "mid", 10, 12, "night")
+    results = duelbudget.simulate(study_of(rows, {"top": 1, "mid": 1}, 9, {"context": "c3"}))
+    assert results.table("recommended_mix").votes_to_settle[0] > 0
+    assert fit.call_count == 2
 
 
 def test_a_context_too_rare_to_matter_need_not_be_settled(study_of, duels):

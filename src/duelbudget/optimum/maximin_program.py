@@ -12,14 +12,7 @@ from duelbudget.model.costs import no_costs
 from duelbudget.model.preferences import Preferences
 from duelbudget.model.problem import Problem
 from duelbudget.model.solution import Mixture
-from duelbudget.optimum.mixture_program import (
-    INACCURATE,
-    RESIDUAL,
-    SOLVER_TOLERANCE,
-    budget_usage,
-    run_solver,
-    situation_mixture,
-)
+from duelbudget.optimum.solver import TOLERANCE, BudgetedProgram, situation_mixture, total
 from duelbudget.support import limits
 from duelbudget.support.arrays import Floats
 from duelbudget.support.errors import InputError
@@ -27,18 +20,18 @@ from duelbudget.support.errors import InputError
 
 @dataclass(frozen=True)
 class MaximinProgram:
-    """Arrays are by situation. The methods are those of `SituationProgram`."""
+    """The fields and methods are those of `SituationProgram`. `rewards` are preference matrices."""
 
     problem: Problem
     weights: Floats
-    matrices: Floats
-    costs: Floats
+    rewards: Floats
+    usage: Floats
 
     def __post_init__(self) -> None:
-        if self.matrices.size > limits.MAXIMIN_ENTRIES:
+        if self.rewards.size > limits.MAXIMIN_ENTRIES:
             raise InputError(
                 f"`von_neumann` takes matrices of at most {limits.MAXIMIN_ENTRIES:,} entries in "
-                f"all, and these have {self.matrices.size:,}. Use fewer arms, contexts or phases, "
+                f"all, and these have {self.rewards.size:,}. Use fewer arms, contexts or phases, "
                 "or another objective."
             )
 
@@ -51,10 +44,6 @@ class MaximinProgram:
 
     def fixed(self) -> Mixture | None:
         return self._solve(fixed=True)
-
-    def alone(self, phase: int) -> Mixture | None:
-        own = self.matrices[[phase]], self.costs[[phase]]
-        return MaximinProgram(self.problem, np.ones(1), *own).full()
 
     def early_stop(self) -> Mixture | None:
         if not self.problem.has_phases:
@@ -72,49 +61,27 @@ class MaximinProgram:
         self, cut: slice | None = None, split: bool = False, fixed: bool = False
     ) -> Mixture | None:
         """The situations in `cut` are played for one share of their rounds, and no later ones."""
-        count, _, arms, _ = self.costs.shape
+        count, usage = len(self.weights), self.weights[:, None, None, None] * self.usage
         whole, shortened = np.ones(count), np.zeros(count)
         if cut:
             whole[cut.start or 0 :], shortened[cut] = 0, 1
-        usage = self.weights[:, None, None, None] * budget_usage(self.problem, self.costs)
-        if (whole @ usage.min(axis=2).sum(axis=1)).max() > 1 + SOLVER_TOLERANCE:
+        if (whole @ usage.min(axis=2).sum(axis=1)).max() > 1 + TOLERANCE:
             return None
 
-        program = pulp.LpProblem("maximin", pulp.LpMinimize)
-        numbers = range((1 if fixed else count) * 2 * arms)
-        plays = np.reshape([program.add_variable(f"play{n:07}", 0) for n in numbers], (-1, 2, arms))
-        values = [program.add_variable(f"value{index:06}") for index in range(count)]
-        length = program.add_variable("length", 0, 1)
-
-        def total(variables: np.ndarray, coefficients: Floats) -> pulp.LpAffineExpression:
-            return pulp.LpAffineExpression(zip(variables.flat, coefficients.flat, strict=True))
-
-        program += -pulp.lpDot(values, self.weights.tolist())
-        for index, own in enumerate(np.broadcast_to(plays, (count, 2, arms))):
-            for slot in own:
-                program += pulp.lpSum(slot) == whole[index] + shortened[index] * length
-            for reply in self.matrices[index].T:
-                program += total(own, np.tile(reply, 2)) >= values[index]
-        spent = np.moveaxis(usage.sum(axis=0, keepdims=True) if fixed else usage, -1, 0)
-        for resource, used in enumerate(spent):
-            program += total(plays, used) <= 1, f"resource{resource}"
-            for slot in range(2) if split else ():
-                program += total(plays[:, slot], used[:, slot]) <= 0.5
-        run_solver(program)
-        if program.status == pulp.LpStatusInfeasible:
+        program = BudgetedProgram(usage.sum(axis=0, keepdims=True) if fixed else usage)
+        values = [program.lp.add_variable(f"value{index:06}") for index in range(count)]
+        length, rows = program.lp.add_variable("length", 0, 1), []
+        for index, own in enumerate(np.broadcast_to(program.plays, usage.shape[:3])):
+            rows += [pulp.lpSum(slot) == whole[index] + shortened[index] * length for slot in own]
+            rows += [total(own, np.tile(k, 2)) >= values[index] for k in self.rewards[index].T]
+        if not (solved := program.maximise(pulp.lpDot(values, self.weights.tolist()), rows, split)):
             return None
 
-        found = np.reshape([max(0.0, each.value() or 0.0) for each in plays.flat], plays.shape)
-        shares = np.broadcast_to(found, (count, 2, arms))
-        overspent = np.einsum("csa,csar->r", shares, usage).max() > 1 + RESIDUAL
-        if program.sol_status != pulp.LpSolutionOptimal or overspent:
-            raise InputError(INACCURATE)
+        shares = np.broadcast_to(solved[0], usage.shape[:3])
         if np.array_equal(usage[:, 0], usage[:, 1]):  # two like slots are filled evenly
             shares = (shares + shares[:, ::-1]) / 2
-        earned = np.einsum("csa,cak->ck", shares, self.matrices).min(axis=1)
-        names = (f"resource{resource}" for resource in range(len(spent)))
-        duals = np.array([abs(program.get_constraint_by_name(name).pi) for name in names])
-        prices = duals * self.problem.horizon / self.problem.budget
+        earned = np.einsum("csa,cak->ck", shares, self.rewards).min(axis=1)
+        prices = solved[1] * self.problem.horizon / self.problem.budget
         return situation_mixture(self.problem, self.weights, shares, earned, prices)
 
 

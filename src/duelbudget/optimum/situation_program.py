@@ -8,22 +8,21 @@ Since its columns are pairs, it also solves the objectives that reward a pair as
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-import pulp
 
 from duelbudget.model.problem import Problem
 from duelbudget.model.solution import Mixture
-from duelbudget.optimum.mixture_program import (
+from duelbudget.optimum.mixture_program import best_mixture
+from duelbudget.optimum.solver import (
     INACCURATE,
-    RESIDUAL,
-    SOLVER_TOLERANCE,
-    best_mixture,
+    TOLERANCE,
+    BudgetedProgram,
     budget_usage,
-    run_solver,
     situation_mixture,
+    total,
 )
 from duelbudget.support.arrays import Floats, Ints
 from duelbudget.support.errors import InputError
@@ -47,105 +46,86 @@ class MasterSolution(NamedTuple):
     prices: Floats
 
 
+@dataclass(frozen=True)
 class SituationProgram:
-    def __init__(self, problem: Problem, weights: Floats, rewards: Floats, costs: Floats) -> None:
-        """`rewards` are by situation and arm, or by situation and pair of arms.
-
-        `costs` are by situation, slot, arm and resource.
-        """
-        self.problem, self.weights, self.rewards, self.costs = problem, weights, rewards, costs
-        self.usage = budget_usage(problem, costs)
-        self.search = _ColumnGeneration(weights, rewards, self.usage)
+    problem: Problem
+    weights: Floats
+    rewards: Floats  # by situation and arm, or by situation and pair of arms
+    usage: Floats  # by situation, slot, arm and resource, from `budget_usage`
 
     def full(self) -> Mixture | None:
         """The best mixture that lasts all rounds."""
-        return self._mixture(self.search.best([len(self.weights)]))
+        return self._mixture(self._best([len(self.weights)]))
 
     def even_split(self) -> float | None:
         """The value of `full` if each slot has half of the budget, as resources of its own."""
         halves = [self.usage * slot[:, None, None] for slot in 2 * np.eye(2)]
-        search = _ColumnGeneration(self.weights, self.rewards, np.concatenate(halves, axis=3))
-        master = search.best([len(self.weights)])
+        master = replace(self, usage=np.concatenate(halves, axis=3))._best([len(self.weights)])
         return master.reward * self.problem.horizon if master else None
 
     def fixed(self) -> Mixture | None:
         """The best mixture that is the same in every situation."""
         problem, weights = self.problem, self.weights
         if self.rewards.ndim == 2:
-            mixture = best_mixture(problem, weights @ self.rewards, problem.costs.mean)
+            usage = budget_usage(problem, problem.costs.mean + problem.fee / 2)
+            mixture = best_mixture(problem, weights @ self.rewards, usage)
             if not mixture or not problem.has_phases:
                 return mixture
             earned = problem.horizon * weights * (self.rewards @ np.add(mixture.x, mixture.y))
             return replace(mixture, by_phase=earned.tolist())
         means = (np.tensordot(weights[None], each, axes=1) for each in (self.rewards, self.usage))
-        if not (master := _ColumnGeneration(np.ones(1), *means).best([1])):
+        if not (master := SituationProgram(problem, np.ones(1), *means)._best([1])):
             return None
         everywhere = [c._replace(pairs=c.pairs.repeat(len(weights), 0)) for c in master.columns]
         return self._mixture(master._replace(columns=everywhere))
 
-    def alone(self, phase: int) -> Mixture | None:
-        """The best mixture if this phase took all the rounds."""
-        if self.rewards.ndim == 2:
-            return best_mixture(self.problem, self.rewards[phase], self.costs[phase])
-        own = self.rewards[[phase]], self.costs[[phase]]
-        return SituationProgram(self.problem, np.ones(1), *own).full()
-
     def early_stop(self) -> Mixture | None:
         """The best mixture that may stop. It skips no context, and no phase before its last."""
         if not self.problem.has_phases:
-            return self._mixture(self.search.best([0, len(self.weights)]))
+            return self._mixture(self._best([0, len(self.weights)]))
         # Each last phase is a program of its own. Any prices bound them all, so few are solved.
-        bounds = np.full(len(self.weights), np.inf)
-        best, last = None, 0
-        while best is None or bounds[last] > best.reward * (1 + SOLVER_TOLERANCE):
-            if master := self.search.best([last, last + 1]):
-                best = master if best is None or master.reward > best.reward else best
-                totals = self.search.price_out(master.prices)[1] + master.prices.sum()
+        bounds, last = np.full(len(self.weights), np.inf), 0
+        best = master = self._best([0, 1])
+        while best:
+            if master:
+                best = master if master.reward > best.reward else best
+                totals = self._price_out(master.prices)[1] + master.prices.sum()
                 bounds = np.minimum(bounds, np.maximum(totals[:-1], totals[1:]))
                 bounds[last] = -np.inf
-            elif best is None:
-                raise InputError(INACCURATE)
             else:
                 bounds[last:] = -np.inf
+            if not (left := np.flatnonzero(bounds > best.reward * (1 + TOLERANCE))).size:
+                break
             # Halving the phases that are left finds the last affordable one quickly.
-            left = np.flatnonzero(bounds > best.reward * (1 + SOLVER_TOLERANCE))
-            last = int(left[len(left) // 2]) if left.size else last
+            last = int(left[len(left) // 2])
+            master = self._best([last, last + 1])
         return self._mixture(best)
 
-    def _mixture(self, master: MasterSolution | None) -> Mixture | None:
-        if master is None:
-            return None
-        shares, earned = np.zeros(self.usage.shape[:3]), np.zeros(len(self.weights))
-        for column, share in zip(master.columns, master.shares, strict=True):
-            played = np.arange(len(column.pairs))
-            shares[played[:, None], [0, 1], column.pairs] += share
-            earned[played] += share * self.search.earned(column.pairs)
-        spent = np.einsum("c,csa,csar->r", self.weights, shares, self.usage)
-        if spent.max() > 1 + RESIDUAL or abs(master.shares.sum() - 1) > RESIDUAL:
-            raise InputError(INACCURATE)
-        prices = master.prices * self.problem.horizon / self.problem.budget
-        return situation_mixture(self.problem, self.weights, shares, earned, prices)
-
-
-class _ColumnGeneration:
-    """Column generation. Usage is measured in budgets per round, so every limit is 1."""
-
-    def __init__(self, weights: Floats, rewards: Floats, usage: Floats) -> None:
-        self.weights, self.rewards, self.usage = weights, rewards, usage
-
-    def earned(self, pairs: Ints) -> Floats:
-        """A round's reward, in each of the first situations, when it plays its pair."""
-        played, (x, y) = np.arange(len(pairs)), pairs.T
-        if self.rewards.ndim == 2:
-            return np.asarray(self.rewards[played, x] + self.rewards[played, y])
-        return np.asarray(self.rewards[played, x, y])
-
-    def best(self, lengths: Sequence[int]) -> MasterSolution | None:
+    def _best(self, lengths: Sequence[int]) -> MasterSolution | None:
         """The best mixture of columns that play any of these numbers of situations."""
-        start = self._feasible_columns(min(lengths))
-        return self._generate(start, lengths) if start else None
+        start, length = [self._column(np.zeros((0, 2), dtype=np.int64))], min(lengths)
+        if length:
+            # Phase one. With these rewards, a mixture earns the share of it that does not stop.
+            alike = np.full(self.rewards.shape[:2], 0.5 / self.weights[:length].sum())
+            master = replace(self, rewards=alike)._generate(start, [length])
+            if master is None or master.reward < 1 - TOLERANCE:
+                return None
+            start = [self._column(column.pairs) for column in master.columns[1:]]
+        return self._generate(start, lengths)
 
-    def price_out(self, prices: Floats) -> tuple[Ints, Floats]:
+    def _generate(self, columns: list[Column], lengths: Sequence[int]) -> MasterSolution | None:
+        while master := _solve_master(columns):
+            pairs, totals = self._price_out(master.prices)
+            new = self._column(pairs[: max(lengths, key=lambda length: totals[length])])
+            *known, net = (each.reward - each.usage @ master.prices for each in (*columns, new))
+            if net <= max(known) + SMALLEST_GAIN * master.reward:
+                return master
+            if len(columns) > MOST_COLUMNS:
+                raise InputError(INACCURATE)
+            columns = [*columns, new]
+        return None
+
+    def _price_out(self, prices: Floats) -> tuple[Ints, Floats]:
         """The best pairs at these prices, and the net reward of playing 0, 1, ... situations."""
         spend = np.einsum("csar,r->csa", self.usage, prices)
         if self.rewards.ndim == 2:
@@ -157,35 +137,28 @@ class _ColumnGeneration:
             best = net.max(axis=1)
         return pairs, np.concatenate([[0], np.cumsum(self.weights * best)])
 
-    def _feasible_columns(self, length: int) -> list[Column]:
-        """Columns of this length that have a feasible mixture, or none if the budget is short."""
-        nothing = self._column(np.zeros((0, 2), dtype=np.int64))
-        if length == 0:
-            return [nothing]
-        # Phase one. With these scores the reward is the share of the mixture that does not stop.
-        alike = np.full(self.rewards.shape[:2], 0.5 / self.weights[:length].sum())
-        master = _ColumnGeneration(self.weights, alike, self.usage)._generate([nothing], [length])
-        if master is None or master.reward < 1 - SOLVER_TOLERANCE:
-            return []
-        return [self._column(column.pairs) for column in master.columns[1:]]
-
-    def _generate(self, columns: list[Column], lengths: Sequence[int]) -> MasterSolution | None:
-        while master := _solve_master(columns):
-            pairs, totals = self.price_out(master.prices)
-            new = self._column(pairs[: max(lengths, key=lambda length: totals[length])])
-            *known, net = (each.reward - each.usage @ master.prices for each in (*columns, new))
-            if net <= max(known) + SMALLEST_GAIN * master.reward:
-                return master
-            if len(columns) > MOST_COLUMNS:
-                raise InputError(INACCURATE)
-            columns = [*columns, new]
-        return None
-
     def _column(self, pairs: Ints) -> Column:
         played, weights = np.arange(len(pairs))[:, None], self.weights[: len(pairs)]
-        reward = weights @ self.earned(pairs)
         usage = weights @ self.usage[played, [0, 1], pairs].sum(axis=1)
-        return Column(pairs.astype(np.int16), float(reward), usage)
+        return Column(pairs.astype(np.int16), float(weights @ self._earned(pairs)), usage)
+
+    def _earned(self, pairs: Ints) -> Floats:
+        """A round's reward, in each of the first situations, when it plays its pair."""
+        played, (x, y) = np.arange(len(pairs)), pairs.T
+        if self.rewards.ndim == 2:
+            return np.asarray(self.rewards[played, x] + self.rewards[played, y])
+        return np.asarray(self.rewards[played, x, y])
+
+    def _mixture(self, master: MasterSolution | None) -> Mixture | None:
+        if master is None:
+            return None
+        shares, earned = np.zeros(self.usage.shape[:3]), np.zeros(len(self.weights))
+        for column, share in zip(master.columns, master.shares, strict=True):
+            played = np.arange(len(column.pairs))
+            shares[played[:, None], [0, 1], column.pairs] += share
+            earned[played] += share * self._earned(column.pairs)
+        prices = master.prices * self.problem.horizon / self.problem.budget
+        return situation_mixture(self.problem, self.weights, shares, earned, prices)
 
 
 def _solve_master(columns: list[Column]) -> MasterSolution | None:
@@ -194,23 +167,9 @@ def _solve_master(columns: list[Column]) -> MasterSolution | None:
     # Each variable counts in the share of its column that the budget could buy.
     units = 1 / np.maximum(1, usage.max(axis=1))
     scale = float((rewards * units).max()) or 1.0
-
-    program = pulp.LpProblem("master", pulp.LpMinimize)
-    variables = [program.add_variable(f"share{index:05}", 0) for index in range(len(columns))]
-
-    def total(coefficients: Floats) -> pulp.LpAffineExpression:
-        return pulp.LpAffineExpression(zip(variables, (coefficients * units).tolist(), strict=True))
-
-    program += total(-rewards / scale)
-    program += total(np.ones(len(columns))) == 1
-    names = [f"resource{resource}" for resource in range(usage.shape[1])]
-    for name, row in zip(names, usage.T, strict=True):
-        program += total(row) <= 1, name
-    run_solver(program)
-    if program.status == pulp.LpStatusInfeasible:
+    program = BudgetedProgram(usage * units[:, None])
+    reward = total(program.plays, rewards / scale * units)
+    if not (solved := program.maximise(reward, [total(program.plays, units) == 1])):
         return None
-    if program.sol_status != pulp.LpSolutionOptimal:
-        raise InputError(INACCURATE)
-    shares = units * np.array([max(0.0, variable.value() or 0.0) for variable in variables])
-    prices = scale * np.array([abs(program.get_constraint_by_name(name).pi) for name in names])
-    return MasterSolution(columns, shares, float(shares @ rewards), prices)
+    shares = units * solved[0]
+    return MasterSolution(columns, shares, float(shares @ rewards), scale * solved[1])

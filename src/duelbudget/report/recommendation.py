@@ -1,8 +1,8 @@
 """A recommendation, with the DataFrames from which its tables are made."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property, partial
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from numbers import Integral
 
 import numpy as np
@@ -14,12 +14,13 @@ from duelbudget.study.recommendation_keys import MOST_PAIRS
 from duelbudget.support.arrays import Floats, Ints
 from duelbudget.support.errors import InputError, listing
 from duelbudget.votes.identification.stopping import Goal
-from duelbudget.votes.posterior.votes import Votes, check_connected
-from duelbudget.votes.recommendation import settling, wording
-from duelbudget.votes.recommendation.beliefs import believe, believe_by_context, rank_chances
-from duelbudget.votes.recommendation.best_mix import BestMix, best_mix
+from duelbudget.votes.posterior.votes import Votes
+from duelbudget.votes.recommendation import wording
+from duelbudget.votes.recommendation.beliefs import ScoreBeliefs, believe, draw_count, rank_chances
+from duelbudget.votes.recommendation.best_mix import BestMix
 from duelbudget.votes.recommendation.curve import budget_curve
 from duelbudget.votes.recommendation.next_pairs import next_pairs
+from duelbudget.votes.recommendation.settling import settling
 from duelbudget.votes.recommendation.spending import CallCosts, PercentileLimit
 
 SCORES = ["score", "score_low", "score_high"]
@@ -35,6 +36,7 @@ CURVE_COLUMNS = [
 ]
 
 
+@dataclass(eq=False)
 class Recommendation:
     """The mix to use, and how sure that is. `recommend` makes one; see docs/recommendation.md.
 
@@ -42,21 +44,19 @@ class Recommendation:
     `phases` holds each phase's recommendation by name, and this one is then the last phase's.
     """
 
-    def __init__(
-        self,
-        best: BestMix,
-        other_warnings: Sequence[str] = (),
-        phases: Mapping[str, "Recommendation"] | None = None,
-        context: int | None = None,
-        free: bool = False,
-    ) -> None:
-        self.best, self._other_warnings, self._context = best, other_warnings, context
-        self.phases = dict(phases or {})
+    best: BestMix
+    _other_warnings: Sequence[str] = ()
+    phases: dict[str, "Recommendation"] = field(default_factory=dict)
+    _context: int | None = None
+
+    def __post_init__(self) -> None:
+        best = self.best
         # Without costs, `best` has one resource that nothing uses, and of which nothing is said.
-        self.resources = () if free else best.resources
-        self._shares = self._average(best.shares)
-        score: Sequence[float] = best.score
-        if context is not None:
+        self.resources = () if best.costs.free else best.costs.resources
+        # By slot and arm, in the study's order. Slots that cost the same are one.
+        self.slot_shares = self._average(best.solution.shares.swapaxes(0, 1))
+        self._shares, score = self._average(best.shares), best.score
+        if self._context is not None:
             score = best.scores(lambda each: self._average(each) @ self._shares).tolist()
         self.score, self.score_low, self.score_high = score
 
@@ -78,13 +78,12 @@ class Recommendation:
     @property
     def summary(self) -> list[str]:
         """The first three sentences."""
-        return wording.summary_sentences(self.best, self._forecast)
+        return wording.summary_sentences(self.best)
 
     @property
     def details(self) -> list[str]:
         """The sentences on the chances of the arms, the best single one, and the costs."""
-        spending = wording.spending_sentences(self.best) if self.resources else ()
-        return [*wording.choice_sentences(self.best), *spending]
+        return list(wording.detail_sentences(self.best))
 
     @cached_property
     def settled(self) -> bool:
@@ -92,24 +91,24 @@ class Recommendation:
 
         It keeps that error rate however often it is asked.
         """
-        return settling.is_settled(self.best, self._context)
+        judged = settling(self.best)
+        return judged.scores_are_known(self._context) and judged.costs_are_known
 
     @property
     def votes_to_settle(self) -> int | None:
         """About how many of the next pairs would settle it, over all contexts, if any would."""
-        return self._forecast.votes if self._forecast else None
+        return forecast.votes if (forecast := settling(self.best).forecast) else None
 
     @property
     def cost_to_settle(self) -> dict[str, float] | None:
         """What those votes would cost, by resource and with their fees."""
-        forecast = self._forecast
+        forecast = settling(self.best).forecast
         return dict(zip(self.resources, forecast.cost.tolist(), strict=False)) if forecast else None
 
     @property
     def best_arm(self) -> str | None:
         """The best single arm that keeps the limits, if any does."""
-        arm = self.best.best_arm
-        return None if arm is None else self.best.beliefs.arms[arm]
+        return None if (arm := self.best.best_arm) is None else self.best.beliefs.arms[arm]
 
     @property
     def mix(self) -> dict[str, float]:
@@ -122,19 +121,14 @@ class Recommendation:
         """The mix in words, for each slot if they differ."""
         return wording.slots_text(self.best.beliefs.arms, self.slot_shares)
 
-    @property
-    def slot_shares(self) -> Floats:
-        """By slot and arm, in the study's order. Slots that cost the same are one."""
-        return self._average(self.best.slot_shares.swapaxes(0, 1))
-
     @cached_property
     def arms(self) -> Frame:
         """A row for each arm, best score first."""
-        beliefs = self.best.beliefs
+        beliefs, (chance_in_mix, _) = self.best.beliefs, self.best.over_draws
         votes = beliefs.votes.sum(axis=0) if self._context is None else beliefs.votes[self._context]
         votes = votes.astype(np.int64) if (votes % 1 == 0).all() else votes
         scores = self.best.scores(self._average)
-        columns = votes, *scores, self._average(self.best.chance_in_mix), self._shares
+        columns = votes, *scores, self._average(chance_in_mix), self._shares
         ranked = rank_chances(self._average(beliefs.draws))
         rows = list(zip(beliefs.arms, *(own.tolist() for own in (*columns, *ranked)), strict=True))
         return frame_of((rows[arm] for arm in np.argsort(-scores[0], kind="stable")), ARM_COLUMNS)
@@ -143,8 +137,7 @@ class Recommendation:
     def contexts(self) -> dict[str, "Recommendation"]:
         """Each context's recommendation by name. They share the one budget."""
         names = self.best.beliefs.contexts if self._context is None else ()
-        make = partial(Recommendation, self.best, self._other_warnings, free=not self.resources)
-        return {name: make(context=context) for context, name in enumerate(names) if name}
+        return {name: replace(self, _context=at) for at, name in enumerate(names) if name}
 
     @cached_property
     def spend(self) -> Frame:
@@ -155,37 +148,39 @@ class Recommendation:
         allowed = np.where(np.isfinite(best.limits), best.limits, np.nan).tolist()
         rows = (
             [
-                *(best.resources[resource], kind, allowed[index], *best.demands[index]),
+                *(best.costs.resources[resource], kind, allowed[index], *best.demands[index]),
                 *(best.percentile_95(resource), bool(best.binding[index])),
-                best.gain_from_a_tenth(index) if best.keeps_limits else None,
+                best.gains[index] if best.keeps_limits else None,
             ]
             for index, (resource, kind) in enumerate(kinds)
         )
         return frame_of(rows, SPEND_COLUMNS)
 
     @cached_property
-    def curves(self) -> list[list[BestMix]]:
+    def curves(self) -> dict[str, list[BestMix]]:
         """For each resource, the best mix at each budget of `budget_curve`."""
-        return [budget_curve(self.best, resource) for resource in range(len(self.resources))]
+        return {name: budget_curve(self.best, place) for place, name in enumerate(self.resources)}
 
     @cached_property
     def budget_curve(self) -> Frame:
         """The mix and its score along each resource's budget, over all contexts."""
         rows = (
             [
-                *(best.resources[resource], best.per_call[resource], 2 * best.per_call[resource]),
-                *(*best.score, best.mean_demands[resource], best.percentile_95(resource)),
-                *(best is self.best, wording.overall_text(best)),
+                *(resource, own.per_call[place], 2 * own.per_call[place]),
+                *self.best.score_of(own.shares),
+                *(own.mean_demands(own.solution.shares)[place], own.percentile_95(place)),
+                *(own is self.best, wording.slots_text(own.beliefs.arms, own.overall)),
             ]
-            for resource, curve in enumerate(self.curves)
-            for best in curve
+            for place, (resource, curve) in enumerate(self.curves.items())
+            for own in curve
         )
         return frame_of(rows, CURVE_COLUMNS)
 
     @property
     def notes(self) -> list[str]:
         """What it allows for, such as the columns by which votes depend on each other."""
-        return list(wording.mix_notes(self.best))
+        each = self.phases.values() or [self]
+        return list(dict.fromkeys(note for own in each for note in wording.mix_notes(own.best)))
 
     @property
     def warnings(self) -> list[str]:
@@ -205,12 +200,7 @@ class Recommendation:
         if isinstance(n, bool) or not isinstance(n, Integral) or not 0 <= n <= MOST_PAIRS:
             message = f"next_pairs needs a whole number from 0 to {MOST_PAIRS:,}, not {n!r}."
             raise InputError(message)
-        pairs = next_pairs(self.best, int(n), self._context)
-        return [(pair.first, pair.second) for pair in pairs]
-
-    @cached_property
-    def _forecast(self) -> settling.Forecast | None:
-        return settling.forecast(self.best)
+        return [pair[:2] for pair in next_pairs(self.best, int(n), self._context)]
 
     def _average(self, values: Floats) -> Floats:
         """Over the contexts, which are the last axis but one; or this context's values."""
@@ -232,22 +222,17 @@ def recommend_from_votes(
     """A recommendation from data in memory. Any of the arms may have no votes yet.
 
     `costs` follows the order of `votes.arms`; if they are resampled, their uncertainty counts too.
-    `budget_per_round` is what a duel may use of each resource, and may be infinite. `limits` bound
-    percentiles of one call's cost, and `seed` fixes the draws from the posterior. `contexts` holds
-    each vote's context by number, their names, and their weights. `goal` says when it is settled,
-    and `fee` is what a further vote would cost besides its arms.
+    `budget_per_round` is what a duel may use of each resource, and may be infinite. `contexts`
+    holds each vote's context by number, their names, and their weights.
 
     Raises:
         InputError: If the arms that have votes fall into groups that no vote connects.
     """
-    check_connected(votes)
-    means, rng = costs.mean.mean(axis=0), np.random.default_rng(seed)
-    if contexts is None:
-        beliefs = believe(votes, means, rng)
-    else:
-        context, names, weights = contexts
-        beliefs = believe_by_context(votes, context, names, weights / weights.sum(), means, rng)
-    spending = CallCosts(costs.by_situation(len(beliefs.contexts)), limits)
-    best = best_mix(beliefs, spending, costs.resources, budget_per_round / 2, seed)
-    best = replace(best, goal=goal or Goal(), fee=np.atleast_1d(fee))
-    return Recommendation(best, costs.warnings, free=costs.free)
+    votes.check_connected()
+    context, names, weights = contexts or (None, [""], np.ones(1))
+    draws, rng = draw_count(len(votes.arms), len(names)), np.random.default_rng(seed)
+    parts = believe(replace(votes, context=context), len(names), costs, draws, rng)
+    beliefs = ScoreBeliefs(votes.arms, parts, names, weights / weights.sum())
+    spending = CallCosts(costs.by_situation(len(names)), limits)
+    best = BestMix(beliefs, costs, spending, budget_per_round / 2, seed, goal or Goal(), fee)
+    return Recommendation(best, costs.warnings)

@@ -1,26 +1,22 @@
 """A study's recommendations, for the workflow, `check` and the Python API alike."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from duelbudget.analysis.best_mixes import settings, warnings_about_optimum
 from duelbudget.analysis.summary import grouped
 from duelbudget.model.solution import Optimum
-from duelbudget.report.page import Notes
 from duelbudget.report.recommendation import SCORES, Recommendation
-from duelbudget.report.tables.recommendation import recommendation_tables, table_parts, title_of
-from duelbudget.report.tables.table import Table
+from duelbudget.report.tables.recommendation import title_of
 from duelbudget.study.design import DRAW, Design, ProblemSpec
-from duelbudget.support.words import said_once
+from duelbudget.votes.posterior.pairs import ratio
 from duelbudget.votes.recommendation.best_mix import SMALLEST_SHARE, BestMix
-from duelbudget.votes.recommendation.wording import OPT_IS_THIN
+from duelbudget.votes.recommendation.wording import thin_optimum_warning
 
 MOST_PROBLEMS = 24  # of one instance
-# `analysis.best_mixes.best_mixes` for problems of one instance, and a problem's Borda optimum.
+# The best mixes by phase for each of one instance's problems, and a problem's Borda optimum.
 MixesOf = Callable[[Sequence[ProblemSpec]], list[dict[str, BestMix]]]
 OptimumOf = Callable[[ProblemSpec], Optimum]
 
@@ -31,10 +27,9 @@ def recommend_problem(
     # On a draw from the posterior, OPT does not take the votes at face value.
     # With a serving budget it has another limit, and without a horizon nothing is measured by it.
     is_comparable = DRAW not in problem.point and problem.has_horizon and not problem.serving_budget
-    warnings = warnings_about_optimum(mixes, optimum_of(problem)) if is_comparable else {}
-    make = partial(Recommendation, free=problem.free)
-    phases = {name: make(best, warnings.get(name, ())) for name, best in mixes.items()}
-    return phases.get("") or make([*mixes.values()][-1], phases=phases)
+    warnings = _about_optimum(mixes, optimum_of(problem)) if is_comparable else {}
+    phases = {name: Recommendation(best, warnings.get(name, ())) for name, best in mixes.items()}
+    return phases.get("") or Recommendation([*mixes.values()][-1], phases=phases)
 
 
 def each_recommendation(
@@ -43,15 +38,14 @@ def each_recommendation(
     """For the first problems of each instance with votes, holding one instance's draws at once."""
     for problems in _problems_with_votes(design).values():
         for _, same_instance in groupby(problems[:most_problems], lambda p: p.instance_key):
-            if not (found := mixes_of(own := list(same_instance))):
-                break
-            for problem, mixes in zip(own, found, strict=True):
+            own = list(same_instance)
+            for problem, mixes in zip(own, mixes_of(own), strict=False):  # a matrix has none
                 yield problem, recommend_problem(problem, mixes, optimum_of)
 
 
 def notes_of(design: Design, problem: ProblemSpec, found: Recommendation) -> list[tuple[str, str]]:
     """For `said_once`, as are `warnings_of`."""
-    notes = [text for own in found.phases.values() or [found] for text in own.notes]
+    notes = found.notes
     if len(_problems_with_votes(design)[problem.instance]) > MOST_PROBLEMS:
         remedy = "Call" if problem.free else "See the budget curve, or call"
         notes.append(
@@ -65,32 +59,17 @@ def warnings_of(problem: ProblemSpec, found: Recommendation) -> list[tuple[str, 
     return [(title_of(problem), text) for text in found.warnings]
 
 
-def collect_recommendations(
-    design: Design, mixes_of: MixesOf, optimum_of: OptimumOf
-) -> tuple[list[Table], list[dict[str, Any]], Notes]:
-    """The tables, the budget curves as plain data, and the notes, warnings and answers.
-
-    Only an instance's first problem gets an answer, curves and next pairs, for its last phase.
-    Of its curves, one whose budget binds is first.
-    """
-    parts, curves, answers, notes, warnings = [], [], {}, [], []
-    for problem, found in each_recommendation(design, mixes_of, optimum_of):
-        notes += notes_of(design, problem, found)
-        warnings += warnings_of(problem, found)
-        is_first = problem.instance not in answers
-        pairs = settings(design, problem.instance).next_pairs if is_first else None
-        parts += list(table_parts(problem, found, pairs))
-        if is_first:
-            title = title_of(problem, next(reversed(found.phases), ""))
-            about = {"instance": problem.instance, "title": title}
-            curves += sorted(curve_data(about, found), key=lambda curve: not curve["binds"])
-            answers[problem.instance] = about | {
-                "sentences": found.summary,
-                "details": found.details,
-            }
-    told = Notes(notes=said_once(notes), warnings=said_once(warnings), answers=[*answers.values()])
-    told.technical = said_once(each for each in warnings if OPT_IS_THIN in each[1])
-    return recommendation_tables(parts), curves, told
+def _about_optimum(phases: dict[str, BestMix], optimum: Optimum) -> dict[str, list[str]]:
+    """By phase. OPT's mix is one thing, so only the latest phase in which it is thin says so."""
+    if optimum.benchmark:
+        contexts = len(next(iter(phases.values())).beliefs.contexts)
+        shares = optimum.benchmark.shares(len(phases) * contexts).mean(axis=1)
+        # A mix that stops early has shares that sum to less than 1.
+        shares = ratio(shares, shares.sum(axis=1, keepdims=True))
+        for phase, own in reversed([*zip(phases, np.split(shares, len(phases)), strict=True)]):
+            if warning := thin_optimum_warning(phases[phase], own):
+                return {phase: [warning]}
+    return {}
 
 
 def _problems_with_votes(design: Design) -> dict[str, list[ProblemSpec]]:
@@ -103,17 +82,17 @@ def _problems_with_votes(design: Design) -> dict[str, list[ProblemSpec]]:
 def curve_data(about: dict[str, str], found: Recommendation) -> Iterator[dict[str, Any]]:
     """All that each budget curve's figure shows."""
     best, table = found.best, found.budget_curve
-    for position, (resource, curve) in enumerate(zip(found.resources, found.curves, strict=True)):
+    for position, (resource, curve) in enumerate(found.curves.items()):
         if len(curve) < 2:
             continue
         rows = table[table.resource == resource]
-        shares = np.array([point.overall_shares for point in curve]).T
+        shares = np.array([point.overall.mean(axis=0) for point in curve]).T
         used = np.flatnonzero(shares.max(axis=1) > SMALLEST_SHARE)
         yield {
             **about,
             "resource": resource,
             "position": position,
-            "has_others": len(best.resources) > 1,
+            "has_others": len(found.resources) > 1,
             "binds": bool(best.binding[position]),
             "budget": float(best.per_call[position]),
             "score": found.score if best.keeps_limits else None,
@@ -121,5 +100,5 @@ def curve_data(about: dict[str, str], found: Recommendation) -> Iterator[dict[st
             "scores": [rows[column].tolist() for column in SCORES],
             "arms": [best.beliefs.arms[arm] for arm in used],
             "shares": shares[used].tolist(),
-            "mix": best.overall_shares[used].tolist(),
+            "mix": best.overall.mean(axis=0)[used].tolist(),
         }

@@ -36,7 +36,7 @@ def _kept_whole(model: ContextModel) -> list[Codes]:
     assert votes.context is not None
     whole: list[Codes] = []
     for name in sorted(components, key=lambda name: components[name].groups):
-        codes = {**votes.groupings, **votes.candidates}[name]
+        codes = votes.columns[name]
         is_within = any(agreement(coarser, codes) > DETERMINED for coarser in whole)
         if not is_within and agreement(votes.context, codes) > _SPREAD_OUT:
             whole.append(codes)
@@ -72,7 +72,7 @@ def _observed_scores(model: ContextModel) -> Floats:
     """
     votes, paired, arms = model.votes, model.votes.by_pair, len(model.votes.arms)
     assert votes.context is not None
-    gaps = model.logits[paired.seen[paired.pair]] * paired.side
+    gaps = model.logits[paired.pairs.numbers[paired.pair]] * paired.side
     surplus = votes.weight * (votes.share - sigmoid(gaps + model.pooled.evidence.sides.edge))
     places = np.tile(votes.context, 2) * arms + np.append(votes.first, votes.second)
     won = sums(places, np.append(surplus, -surplus), model.count * arms)

@@ -105,9 +105,9 @@ def _mix_row(context: str, found: Recommendation) -> list[Any]:
 
 
 def _share_rows(found: Recommendation) -> Iterator[list[Any]]:
-    for resource, curve in enumerate(found.curves):
+    for place, (resource, curve) in enumerate(found.curves.items()):
         for best in curve:
-            shares, where = best.overall_shares, (best.resources[resource], best.per_call[resource])
+            shares, where = best.overall.mean(axis=0), (resource, best.per_call[place])
             yield from (["", *where, best.beliefs.arms[arm], shares[arm]] for arm in in_mix(shares))
 
 
@@ -147,12 +147,11 @@ def _spend_view(frame: Frame) -> View:
 
 def _arm_view(title: str, found: Recommendation) -> View:
     best, frame = found.best, found.arms
-    costs = np.tensordot(best.beliefs.weights, best.spending.mean.mean(axis=1), axes=1)
     frame = frame.assign(share=frame.share.where(frame.share > 0), is_used=frame.share > 0)
     numbers = [("share", "{share:percent}"), SCORE[0]]
     order = [best.beliefs.arms.index(arm) for arm in frame.arm]
     for place, resource in enumerate(found.resources):
-        frame[str(place)] = costs[order, place]
+        frame[str(place)] = best.arm_demands[order, place]
         numbers.append((resource, f"{{{place}:plain}}"))
     numbers += [("score's 95% interval", SCORE[1][1]), ("rank", "{rank_low}–{rank_high}")]
     numbers += [("best", "{chance_best:chance}"), ("in best mix", "{chance_in_mix:chance}")]
@@ -174,7 +173,7 @@ def _curve_views(title: str, found: Recommendation) -> Iterator[View]:
         frame = found.budget_curve[found.budget_curve.resource == resource]
         caption = "The recommended mix at each budget for one call. "
         caption += "The present one is in bold. " * bool(frame.is_current.any()) + ABOUT_SCORES
-        if len(best.resources) > 1:
+        if len(found.resources) > 1:
             binds = "binds" if best.binding[place] else "does not bind"
             caption += f" The other budgets stay as they are. In the study, this one {binds}."
         if len(frame) > 1:

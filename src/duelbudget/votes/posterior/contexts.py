@@ -44,7 +44,7 @@ class ContextModel:
         A departure from the pooled matrix is nearly independent of that matrix's own error, so
         add the pooled draws' errors to these draws.
         """
-        return (Posterior.of(self.strength_model(i), self.settings) for i in range(self.count))
+        return (Posterior(self.strength_model(i), self.settings) for i in range(self.count))
 
     def matrices(self) -> Floats:
         """Each context's posterior mean, or the pooled one unless they clearly differ."""
@@ -54,8 +54,8 @@ class ContextModel:
 
     def refitted(self, votes: Votes) -> "ContextModel":
         """The fit to some of the same votes, at the median hyperparameters of this one."""
-        model = StrengthModel(self.pooled.evidence.of(votes, self.chances))
-        pooled = Posterior.of(model, np.median(self.pooled.settings, axis=0, keepdims=True))
+        model = StrengthModel(self.pooled.evidence.of(votes, self.chances), self._no_covariates)
+        pooled = Posterior(model, np.median(self.pooled.settings, axis=0, keepdims=True))
         return ContextModel(votes, self.count, pooled, self.median[None], self.contexts_differ)
 
     def votes_in(self, index: int) -> Votes:
@@ -67,9 +67,9 @@ class ContextModel:
         # The pooled matrix holds this context's votes too, so both their noise and the context's
         # own departure show only in part. What groups add to every context alike does not show.
         rest = max(_LEAST_REST, 1 - own.votes.sum() / (pooled.votes.sum() or 1))
-        unshared = (own.cluster_variance - pooled.cluster_variance).clip(0)
-        seen = replace(own, sample_size=own.sample_size / rest, cluster_variance=unshared)
-        return StrengthModel(seen, base=self.logits, scale=rest)
+        own.sample_size /= rest
+        own.cluster_variance = (own.cluster_variance - pooled.cluster_variance).clip(0)
+        return StrengthModel(own, self._no_covariates, base=self.logits, scale=rest)
 
     @cached_property
     def chances(self) -> Floats:
@@ -83,6 +83,10 @@ class ContextModel:
         lead = np.cosh(edge) * (p - 0.5) / np.sqrt(p * (1 - p))
         logits: Floats = np.log(p / (1 - p)) / 2 + np.arcsinh(lead)
         return logits
+
+    @property
+    def _no_covariates(self) -> Floats:
+        return np.zeros((len(self.votes.arms), 0))
 
     @cached_property
     def _rows(self) -> list[Ints]:
@@ -103,9 +107,9 @@ def fit_contexts(votes: Votes, context: Ints, count: int) -> ContextModel:
     model = replace(model, settings=plausible_settings(surveyed, CONTEXT_SPREAD, parts))
     # The score test is weak where contexts meet different pairs, as a policy's own duels do. So a
     # likelihood ratio of the fitted spread to none may also tell them apart.
-    (spread, concentration), start = model.median, np.zeros(len(votes.arms))
+    spread, concentration = model.median
     with_spread, without = (
-        sum(own.mode(each, concentration, start)[1] for own in surveyed)
+        sum(own.given(each, concentration).mode()[1] for own in surveyed)
         for each in (spread, _NO_SPREAD)
     )
     by_score = model.pooled.evidence.dependence.contexts_differ

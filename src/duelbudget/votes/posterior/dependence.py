@@ -1,7 +1,7 @@
 """Which groupings make votes dependent, and how strongly. docs/recommendation.md has the method."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from statistics import NormalDist
 from typing import NamedTuple
@@ -22,7 +22,6 @@ FEWEST_VALUES = 3  # a column with two sorts votes into kinds, which are no samp
 RANKING_CORRELATION = 1 / 3
 # The variances of a huge file are measured on a sample, which is smaller if it has many columns.
 _MOST_CELLS, _FEWEST_SAMPLED = 2_500_000, 100_000
-_SUSPICIOUS = 0.0  # standard errors
 _LEAST_LEFT = 0.4  # of a grouping's variance, once slopes have explained what they can
 _SCALE_EVIDENCE = 3  # standard errors that must then be left as well, if it looks like a scale
 
@@ -39,13 +38,13 @@ class Component(NamedTuple):
 class Dependence:
     """`components` are by name. `searched` says that there were candidates to choose among.
 
-    `suspected` also has the candidates that lean toward dependence without showing it, if any do.
+    `suspected` also has the candidates that lean toward dependence without showing it.
     """
 
     components: dict[str, Component]
     searched: bool = False
     contexts_differ: bool = False
-    suspected: dict[str, Component] | None = None
+    suspected: dict[str, Component] = field(default_factory=dict)
 
     def notes(self) -> tuple[str, ...]:
         parts = self.components.items()
@@ -67,7 +66,7 @@ class _Grouping(NamedTuple):
 
 def measure_dependence(votes: Votes) -> Dependence:
     """Choose among the candidates by backward elimination, and fit all groupings together."""
-    most = max(_FEWEST_SAMPLED, _MOST_CELLS // (2 + len(votes.groupings) + len(votes.candidates)))
+    most = max(_FEWEST_SAMPLED, _MOST_CELLS // (2 + len(votes.columns)))
     if len(votes.weight) > most:
         sample = np.random.default_rng(0).choice(len(votes.weight), most, replace=False)
         votes = votes.take(np.sort(sample))
@@ -86,7 +85,7 @@ def measure_dependence(votes: Votes) -> Dependence:
         if np.count_nonzero(np.bincount(codes[codes >= 0])) >= FEWEST_VALUES:
             grouping = model.grouping(codes)
             score = model.significance(grouping, always.values())
-            if score > _SUSPICIOUS and model.is_real(grouping):
+            if score > 0 and model.is_real(grouping):
                 (found if score > level else suspects)[name] = grouping
     while len(found) > 1:
         scores = {
@@ -99,7 +98,7 @@ def measure_dependence(votes: Votes) -> Dependence:
         del found[weakest]
     used = always | found
     components = dict(model.components(used))
-    suspected = dict(model.components(used | suspects)) if suspects else None
+    suspected = dict(model.components(used | suspects)) if suspects else components
     differ = model.contexts_differ(used.values())
     return Dependence(components, bool(votes.candidates), differ, suspected)
 

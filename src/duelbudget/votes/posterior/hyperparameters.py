@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from duelbudget.support.arrays import Floats
-from duelbudget.votes.posterior.strengths import Linearised, StrengthModel
+from duelbudget.votes.posterior.strengths import StrengthModel
 
 
 class LogNormal(NamedTuple):
@@ -28,25 +28,21 @@ def plausible_settings(models: Sequence[StrengthModel], prior: LogNormal, count:
     modes = [np.zeros(model.evidence.pairs.arms) for model in models]
     levels = np.append((np.arange(count) + 0.5) / count, 0.5)
     spread, concentration = prior.median, CONCENTRATION.median
-    points: list[tuple[StrengthModel, Floats, Linearised]] = []
 
     def spread_evidence(value: float) -> float:
-        fits = [
-            model.mode(value, concentration, at) for model, at in zip(models, modes, strict=True)
-        ]
+        starts = zip(models, modes, strict=True)
+        fits = [model.given(value, concentration).mode(start) for model, start in starts]
         modes[:] = [strengths for strengths, _ in fits]
         return sum(evidence for _, evidence in fits)
 
     def concentration_evidence(value: float) -> float:
-        return sum(
-            model.concentration_evidence(mode, at, spread, value) for model, mode, at in points
-        )
+        fits = zip(models, modes, strict=True)
+        return sum(model.given(spread, value).concentration_evidence(mode) for model, mode in fits)
 
     # Each depends little on the other, so two turns settle both.
     for _ in range(2):
         *spreads, spread = _quantiles(spread_evidence, prior, spread, levels)
-        spread_evidence(spread)
-        points = [(m, at, m.linearise(at, spread)) for m, at in zip(models, modes, strict=True)]
+        spread_evidence(spread)  # which moves the modes there
         *concentrations, concentration = _quantiles(
             concentration_evidence, CONCENTRATION, concentration, levels
         )

@@ -1,7 +1,7 @@
 """Unordered pairs of arms as flat arrays. A pair's value is from its lower arm's side."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -17,8 +17,10 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.low)
 
-    def take(self, which: Ints) -> "Pairs":
-        return Pairs(self.arms, self.low[which], self.high[which])
+    @cached_property
+    def numbers(self) -> Ints:
+        """Where each stands in `all_pairs`."""
+        return self.low * (2 * self.arms - self.low - 3) // 2 + self.high - 1
 
     def gaps(self, strengths: Floats) -> Floats:
         return strengths[self.low] - strengths[self.high]
@@ -53,13 +55,6 @@ class Pairs:
 @lru_cache(maxsize=2)
 def all_pairs(arms: int) -> Pairs:
     return Pairs(arms, *np.triu_indices(arms, 1))
-
-
-def pair_numbers(one: Ints, other: Ints, arms: int) -> Ints:
-    """Where each pair stands in `all_pairs(arms)`."""
-    low, high = np.minimum(one, other).astype(np.int64), np.maximum(one, other)
-    numbers: Ints = low * (2 * arms - low - 3) // 2 + high - 1
-    return numbers
 
 
 def sums(index: Ints, values: Floats, size: int) -> Floats:

@@ -59,13 +59,11 @@ def _order_varies(pairs: Pairs, count: Floats) -> bool:
         return True
     if count.sum() >= _REPEATED * len(pairs):
         return False
+    from scipy.sparse.csgraph import connected_components
+
     before = np.zeros((pairs.arms, pairs.arms), dtype=bool)
     before[pairs.low, pairs.high], before[pairs.high, pairs.low] = shown
-    waiting = before.sum(axis=0)
-    while (free := np.flatnonzero(waiting == 0)).size:
-        waiting -= before[free].sum(axis=0)
-        waiting[free] = -1
-    return bool((waiting > 0).any())
+    return bool(connected_components(before, connection="strong")[0] < pairs.arms)  # a cycle
 
 
 def _fit(pairs: Pairs, count: Floats, won: Floats, with_edge: bool) -> tuple[Floats, float, float]:

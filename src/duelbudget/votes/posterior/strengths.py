@@ -1,10 +1,15 @@
 """The arms' strengths s, for a given spread among arms and a given concentration κ.
 
 A pair's true chance is Beta(κp, κ(1 − p)), where p = sigmoid(sᵢ − sⱼ) is the Bradley-Terry chance.
-A low concentration leaves room for cycles, and lets a pair's own votes speak.
+A low concentration leaves room for cycles, and lets a pair's own votes count for more.
+
+A priori s = Xβ + e, for covariates X, where β and e are normal with the same variance. The groups
+that were sampled see s with a further error, which has the arm's cluster variance. The votes tell
+of these *sampled* strengths, and `draws` goes on from them to the true ones.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +17,19 @@ import numpy as np
 from duelbudget.support.arrays import Floats
 from duelbudget.votes.bradley_terry import sigmoid
 from duelbudget.votes.posterior.evidence import VoteEvidence
-from duelbudget.votes.posterior.prior import StrengthPrior
+from duelbudget.votes.posterior.pairs import ratio
 
 # The mean of sigmoid(x), for a normal x, is close to sigmoid(mean / √(1 + FLATTENING · variance)).
 FLATTENING = 0.346
+OUTLIER = 2.5  # standard deviations
 _NEVER_CERTAIN = 1e-9
 _MOST_STEPS = 100
 _TOLERANCE = 1e-5  # on the fall in the loss that a step promises
+
+
+class Prior(NamedTuple):
+    precision: Floats  # of the sampled strengths
+    log_volume: float  # the log determinant of their covariance
 
 
 class Linearised(NamedTuple):
@@ -31,103 +42,113 @@ class Linearised(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class StrengthModel:
-    """Strengths with a normal prior, whose variance is `scale` times the spread squared.
-
-    In a context they are departures from `base`, which holds the pooled logit of every pair.
-    """
+    """In a context, the strengths are departures from `base`, the pooled logit of every pair."""
 
     evidence: VoteEvidence
-    covariates: Floats | None = None  # by arm, with any number of columns
+    covariates: Floats  # by arm, with any number of columns
     base: Floats | None = None
-    scale: float = 1.0
-    outlier_variance: Floats | float = 0.0
+    scale: float = 1.0  # of the prior variance
+    outlier_variance: Floats | float = 0.0  # by arm, added to that of e
+    spread: float = np.nan
+    concentration: float = np.nan
 
-    def prior(self, spread: float) -> StrengthPrior:
-        variance, clustering = self.scale * spread**2, self.evidence.cluster_variance
-        covariates = np.zeros((len(clustering), 0)) if self.covariates is None else self.covariates
-        return StrengthPrior(variance, covariates, clustering, self.outlier_variance)
+    def given(self, spread: float, concentration: float) -> "StrengthModel":
+        return replace(self, spread=spread, concentration=concentration)
 
-    def offsets(self, spread: float) -> Floats | None:
+    @property
+    def variance(self) -> float:
+        return self.scale * self.spread**2
+
+    @cached_property
+    def prior(self) -> Prior:
+        variance, covariates = self.variance, self.covariates
+        own = 1 / (variance + self.outlier_variance + self.evidence.cluster_variance)
+        scaled = own[:, None] * covariates
+        inner = np.eye(covariates.shape[1]) + variance * covariates.T @ scaled
+        precision = np.diag(own) - variance * scaled @ np.linalg.solve(inner, scaled.T)
+        return Prior(precision, float(np.linalg.slogdet(inner).logabsdet - np.log(own).sum()))
+
+    @cached_property
+    def offsets(self) -> Floats | None:
         """`base`, stretched so that the mean over contexts is still the pooled chance."""
-        if self.base is None:
-            return None
-        stretched: Floats = self.base * np.sqrt(1 + 2 * FLATTENING * self.scale * spread**2)
-        return stretched
+        stretch = np.sqrt(1 + 2 * FLATTENING * self.scale * self.spread**2)
+        return None if self.base is None else self.base * stretch
 
-    def weights(self, concentration: float) -> Floats:
+    @cached_property
+    def weights(self) -> Floats:
         """The beta-binomial's effective size, n(κ + 1) / (κ + n), which levels off as n grows."""
         sample_size = self.evidence.sample_size
-        return sample_size * (concentration + 1) / (concentration + sample_size)
+        return sample_size * (self.concentration + 1) / (self.concentration + sample_size)
 
-    def linearise(self, strengths: Floats, spread: float) -> Linearised:
-        evidence, offsets = self.evidence, self.offsets(spread)
+    def linearise(self, strengths: Floats) -> Linearised:
+        evidence = self.evidence
         gaps, edge = evidence.pairs.gaps(strengths), evidence.sides.edge
-        if offsets is not None:
-            gaps += offsets[evidence.seen]
+        if self.offsets is not None:
+            gaps += self.offsets[evidence.pairs.numbers]
         first = sigmoid(gaps + edge).clip(_NEVER_CERTAIN, 1 - _NEVER_CERTAIN)
         second = sigmoid(gaps - edge).clip(_NEVER_CERTAIN, 1 - _NEVER_CERTAIN) if edge else first
         ahead, behind = evidence.ahead * first, (1 - evidence.ahead) * second
         rise, fall = ahead * (1 - first), behind * (1 - second)
         return Linearised(ahead + behind, rise + fall, rise - fall)
 
-    def precision(self, at: Linearised, prior: StrengthPrior, concentration: float) -> Floats:
-        information = self.weights(concentration) * at.slope**2 / (at.chance * (1 - at.chance))
-        return self.evidence.pairs.precision(information, 0.0) + prior.precision
+    def precision(self, at: Linearised) -> Floats:
+        information = self.weights * at.slope**2 / (at.chance * (1 - at.chance))
+        return self.evidence.pairs.precision(information, 0.0) + self.prior.precision
 
-    def gradient(self, at: Linearised, concentration: float, residuals: Floats) -> Floats:
-        """By arm, the slope of the log likelihood if the pairs' shares exceed their chances so."""
-        scaled = self.weights(concentration) * at.slope / (at.chance * (1 - at.chance))
+    def gradient(self, at: Linearised, residuals: Floats) -> Floats:
+        """By arm, the log likelihood's slope, given each pair's share of wins less its chance."""
+        scaled = self.weights * at.slope / (at.chance * (1 - at.chance))
         return self.evidence.pairs.margins(scaled * residuals)
 
-    def mode(self, spread: float, concentration: float, start: Floats) -> tuple[Floats, float]:
-        """The most probable strengths, and Laplace's log marginal likelihood of this spread."""
-        share, weights, prior = self.evidence.share, self.weights(concentration), self.prior(spread)
+    def mode(self, start: Floats | None = None) -> tuple[Floats, float]:
+        """The most probable strengths, and Laplace's log marginal likelihood of the spread."""
+        share, pairs, (prior, log_volume) = self.evidence.share, self.evidence.pairs, self.prior
 
         def loss(strengths: Floats, at: Linearised) -> float:
             fit = share * np.log(at.chance) + (1 - share) * np.log1p(-at.chance)
-            return float(strengths @ prior.precision @ strengths / 2 - weights @ fit)
+            return float(strengths @ prior @ strengths / 2 - self.weights @ fit)
 
-        strengths, at = start, self.linearise(start, spread)
+        strengths = np.zeros(pairs.arms) if start is None else start
+        at = self.linearise(strengths)
         current = loss(strengths, at)
         for _ in range(_MOST_STEPS):
-            precision = self.precision(at, prior, concentration)
-            gradient = self.gradient(at, concentration, share - at.chance)
-            gradient -= prior.precision @ strengths
+            precision = self.precision(at)
+            gradient = self.gradient(at, share - at.chance) - prior @ strengths
             step = np.linalg.solve(precision, gradient)
             while step @ gradient > _TOLERANCE:  # a full step can overshoot on lopsided counts
-                ahead = self.linearise(strengths + step, spread)
+                ahead = self.linearise(strengths + step)
                 if (trial := loss(strengths + step, ahead)) < current:
                     break
                 step /= 2
             else:
                 break
             strengths, at, current = strengths + step, ahead, trial
-        volume = prior.log_volume + np.linalg.slogdet(precision).logabsdet
+        volume = log_volume + np.linalg.slogdet(precision).logabsdet
         # Laplace's next term. Without it, arms with few votes look closer together than they are.
-        pairs, own, variance = self.evidence.pairs, 1 / precision.diagonal(), at.slope
-        flatness = weights * variance * (6 * variance - 1).clip(0)
-        correction = flatness @ (own[pairs.low] + own[pairs.high]) ** 2 / 8
+        flatness = self.weights * at.slope * (6 * at.slope - 1).clip(0)
+        correction = flatness @ pairs.gap_variances(np.diag(1 / precision.diagonal())) ** 2 / 8
         return strengths, float(correction - volume / 2 - current)
 
-    def with_outliers(self, spread: float, concentration: float) -> "StrengthModel":
-        """The same model, with room for any arm that is an outlier at these settings."""
-        prior = self.prior(spread)
-        mode, _ = self.mode(spread, concentration, np.zeros(self.evidence.pairs.arms))
-        precision = self.precision(self.linearise(mode, spread), prior, concentration)
-        covariance = np.linalg.inv(precision).astype(np.float64)
-        return replace(self, outlier_variance=prior.outlier_variances(mode, covariance))
-
-    def concentration_evidence(
-        self, strengths: Floats, at: Linearised, spread: float, concentration: float
-    ) -> float:
-        """The log marginal likelihood of κ, from a normal model of the residuals about `at`.
+    def concentration_evidence(self, strengths: Floats) -> float:
+        """The log marginal likelihood of κ, from a normal model of the residuals at `strengths`.
 
         Only their variance matters to it, so it holds for ties and for fractions of votes.
         """
-        weights, residuals = self.weights(concentration), self.evidence.share - at.chance
-        prior = self.prior(spread)
-        precision = self.precision(at, prior, concentration)
-        gradient = self.gradient(at, concentration, residuals) - prior.precision @ strengths
+        at, weights = self.linearise(strengths), self.weights
+        residuals, precision = self.evidence.share - at.chance, self.precision(at)
+        gradient = self.gradient(at, residuals) - self.prior.precision @ strengths
         misfit = weights @ (residuals**2 / (at.chance * (1 - at.chance)))
         misfit -= gradient @ np.linalg.solve(precision, gradient)
         return float(np.log(weights).sum() - np.linalg.slogdet(precision).logabsdet - misfit) / 2
+
+    def with_outliers(self) -> "StrengthModel":
+        """With a wider prior for any arm whose votes put it far from what the others predict.
+
+        A normal prior would drag the one clearly best arm back toward a pack of equals.
+        """
+        (mode, _), prior = self.mode(), self.prior.precision
+        gradient, gain = prior @ mode, prior @ np.linalg.inv(self.precision(self.linearise(mode)))
+        variance = prior.diagonal() - (gain * prior).sum(axis=1)
+        is_known = variance > 1e-6 * prior.diagonal()
+        wider = ratio(gradient**2 - OUTLIER**2 * variance, is_known * variance**2).clip(0)
+        return replace(self, outlier_variance=wider)

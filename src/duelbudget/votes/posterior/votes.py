@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from duelbudget.support.arrays import Floats, Ints
 from duelbudget.votes import tally
-from duelbudget.votes.posterior.pairs import Pairs, all_pairs, pair_numbers, sums
+from duelbudget.votes.posterior.pairs import Pairs, sums
 
 Codes = NDArray[np.signedinteger[Any]]
 
@@ -46,6 +46,10 @@ class Votes:
     @property
     def count(self) -> Floats:
         return self.weight if self.cast is None else self.cast
+
+    @property
+    def columns(self) -> dict[str, Codes]:
+        return {**self.groupings, **self.candidates}
 
     @classmethod
     def from_wins(
@@ -84,36 +88,32 @@ class Votes:
         kept = (self.weight > 0) & (self.first != self.second)
         return self if kept.all() else self.take(np.flatnonzero(kept))
 
+    def check_connected(self) -> None:
+        """An arm without votes is in no group: its score is the prior's, and it is warned of."""
+        pairs = self.informative().by_pair.pairs
+        games, voted = np.zeros((pairs.arms, pairs.arms)), np.union1d(pairs.low, pairs.high)
+        games[pairs.low, pairs.high] = 1
+        tally.check_connected(games[np.ix_(voted, voted)], tuple(self.arms[arm] for arm in voted))
+
     @cached_property
     def by_pair(self) -> "PairedVotes":
         """Of informative votes only."""
         arms, ahead = len(self.arms), self.first < self.second
-        seen, pair = np.unique(pair_numbers(self.first, self.second, arms), return_inverse=True)
+        low, high = np.sort([self.first, self.second], axis=0).astype(np.int64)
+        keys, pair = np.unique(low * arms + high, return_inverse=True)
         share = np.where(ahead, self.share, 1 - self.share)
-        return PairedVotes(seen, all_pairs(arms).take(seen), pair, share, 2.0 * ahead - 1)
+        return PairedVotes(Pairs(arms, *np.divmod(keys, arms)), pair, share, 2.0 * ahead - 1)
 
 
 @dataclass(frozen=True, eq=False)
 class PairedVotes:
-    """`pairs` are those with votes, and `seen` gives their numbers among all pairs."""
-
-    seen: Ints
-    pairs: Pairs
+    pairs: Pairs  # those with votes
     pair: Ints  # by vote: its place in `pairs`
     share: Floats  # by vote: won by the lower arm
     side: Floats  # by vote: 1 if the lower arm was shown first, or else -1
 
     def sums(self, values: Floats) -> Floats:
         return sums(self.pair, values, len(self.pairs))
-
-
-def check_connected(votes: Votes) -> None:
-    """An arm without votes is in no group: its score is the prior's, and it is warned of."""
-    pairs = votes.informative().by_pair.pairs
-    games = np.zeros((pairs.arms, pairs.arms))
-    games[pairs.low, pairs.high] = 1
-    voted = np.union1d(pairs.low, pairs.high)
-    tally.check_connected(games[np.ix_(voted, voted)], tuple(votes.arms[arm] for arm in voted))
 
 
 def crossed(codes: Codes, others: Codes) -> Ints:

@@ -5,14 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from duelbudget.support.arrays import Floats
 from duelbudget.votes.recommendation.best_mix import BestMix
 from duelbudget.votes.recommendation.program import WITHIN
 
 _EVEN_POINTS = 12
 _MOST_TURNS = 40
 _WIDE = 8  # a range of budgets this wide is spaced by ratio
-_NO_LIMIT = 1e300
 
 
 def budget_curve(best: BestMix, resource: int) -> list[BestMix]:
@@ -22,23 +20,20 @@ def budget_curve(best: BestMix, resource: int) -> list[BestMix]:
     """
     demands, current = best.spending.mean[..., resource], float(best.per_call[resource])
     # A thin arm that only today's budget needs has no place in the rest of the curve.
-    unlimited = best.with_budget(resource, _NO_LIMIT)
+    unlimited = best.with_budget(resource, np.inf)
     allowed = unlimited.allowed
 
     def at(budget: float) -> BestMix:
         return best if budget == current else best.with_budget(resource, budget)
 
-    def spend(slot_shares: Floats) -> float:
-        return float((best.calls(slot_shares) * demands).sum())
-
     def tangent(budget: float) -> tuple[float, float]:
         limits = at(budget).limits
         mix = best.solve(limits[None], allowed)
-        return best.mean_score(mix), float(mix.prices[0, resource] / limits[resource])
+        return best.mean_score(mix.shares[0]), float(mix.prices[0, resource] / limits[resource])
 
-    cheapness = -best.spending.mean[None, ..., resource] / (demands.max() or 1)
+    cheapness = -demands[None] / (demands.max() or 1)
     ends = (best.solve(unlimited.limits[None], allowed, goal) for goal in (cheapness, None))
-    low, high = (spend(best.by_slot(mix.shares)[0]) for mix in ends)
+    low, high = (float(best.mean_demands(mix.shares[0])[resource]) for mix in ends)
     budgets = [current, low] if np.isfinite(current) else [low]
     if high > low * WITHIN:
         spaced = np.geomspace if high > _WIDE * low > 0 else np.linspace
@@ -49,7 +44,6 @@ def budget_curve(best: BestMix, resource: int) -> list[BestMix]:
     for budget in budgets:
         if not np.isclose(budget, distinct, rtol=1e-6, atol=0).any():
             distinct.append(budget)
-
     return [there for there in map(at, sorted(distinct)) if there.keeps_limits]
 
 

@@ -4,27 +4,21 @@ import heapq
 from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import cycle, islice
-from typing import NamedTuple
 
 import numpy as np
 
-from duelbudget.votes.identification import allocation
-from duelbudget.votes.recommendation.beliefs import FEW_VOTES
+from duelbudget.votes.posterior.evidence import FEW_VOTES
 from duelbudget.votes.recommendation.best_mix import BestMix
-from duelbudget.votes.recommendation.settling import contest
+from duelbudget.votes.recommendation.settling import settling
 
 _EVEN_SHARE = 0.1  # of the places, spread over all contexts in case the model is wrong about one
 _REST = 30  # comparisons that a pair sits out once it is asked
 
 
-class NextPair(NamedTuple):
-    first: str
-    second: str
-    context: str
-
-
-def next_pairs(best: BestMix, count: int, context: int | None = None) -> Iterator[NextPair]:
-    """The most useful first, for one context or for all.
+def next_pairs(
+    best: BestMix, count: int, context: int | None = None
+) -> Iterator[tuple[str, str, str]]:
+    """The arms in the order to show them, and the context: most useful first, in one or in all.
 
     New arms take every other place until each has had one, and then every fourth. Contexts get
     places by Sainte-Laguë's method, in proportion to their weight and the doubt about their mix.
@@ -35,7 +29,8 @@ def next_pairs(best: BestMix, count: int, context: int | None = None) -> Iterato
     if context is not None:
         claims = 1.0 * (np.arange(len(claims)) == context)
     elif len(claims) > 1:
-        doubts = beliefs.weights * (best.share_sd * beliefs.draws.std(axis=0)).sum(axis=1)
+        _, share_sd = best.over_draws
+        doubts = beliefs.weights * (share_sd * beliefs.draws.std(axis=0)).sum(axis=1)
         claims += doubts + _EVEN_SHARE * doubts.sum() * beliefs.weights * (claims > 0)
     lists = [_pairs_of(best, each, count) for each in range(len(claims))]
     places, lead = np.zeros(len(claims)), Counter[str]()
@@ -46,16 +41,15 @@ def next_pairs(best: BestMix, count: int, context: int | None = None) -> Iterato
         pair = (next(newcomers, None) if is_new else None) or next(lists[where])
         first, second = sorted(pair, key=lambda arm: lead[arm])
         lead.update({first: 1, second: -1})
-        yield NextPair(first, second, beliefs.contexts[where])
+        yield first, second, beliefs.contexts[where]
 
 
 def _pairs_of(best: BestMix, context: int, count: int) -> Iterator[tuple[str, str]]:
     """The pair that lags most behind its share, again and again."""
-    own, arms = contest(best, context), best.beliefs.arms
-    low, high = np.triu_indices(len(arms), 1)
-    shares = allocation.pair_shares(allocation.arm_weights(own.challengers), own.prices)[low, high]
+    own, arms = settling(best).contest(context), best.beliefs.arms
+    low, high, shares = own.pairs.low, own.pairs.high, own.pair_shares(own.challengers)
     # A random part of a vote spreads a short list over pairs that have none, by their shares.
-    lags = (own.counts[low, high] + np.random.default_rng(best.seed).random(len(low))) / shares
+    lags = (own.counts + np.random.default_rng(best.seed).random(len(low))) / shares
     waiting = [(lags[pair], pair) for pair in np.argsort(lags)[: count + _REST].tolist()]
     resting: deque[tuple[float, int]] = deque()
     while True:

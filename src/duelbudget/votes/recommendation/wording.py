@@ -3,18 +3,19 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from duelbudget.support.arrays import Flags, Floats
 from duelbudget.support.errors import listing
 from duelbudget.support.words import arm_name, counted, cut, joined, percent, plain, whole
-from duelbudget.votes.posterior.evidence import weigh
+from duelbudget.votes.posterior.evidence import FEW_VOTES, weigh
 from duelbudget.votes.posterior.sides import Sides
 from duelbudget.votes.posterior.votes import Votes
-from duelbudget.votes.recommendation.beliefs import FEW_VOTES, has_few_votes
-from duelbudget.votes.recommendation.best_mix import SMALLEST_SHARE, BestMix, Credible
-from duelbudget.votes.recommendation.settling import Forecast, lacks_only_costs
+from duelbudget.votes.recommendation.best_mix import SMALLEST_SHARE, BestMix
+from duelbudget.votes.recommendation.settling import settling
+from duelbudget.votes.recommendation.spending import CallCosts
 
 UNSURE = 0.6  # the chance in the best mix below which an arm's place is warned of
 NARROW = 0.04  # a score known this well is not thin evidence, even if another ties with it
@@ -26,12 +27,8 @@ _MOST_UNSURE, _MOST_CONTEXTS = 3, 6
 
 def amount(value: float, resource: str) -> str:
     """A cost with the unit that ends its resource's name, if there is one."""
-    unit = resource.removeprefix(bare(resource))[2:-1]
+    unit = resource.removeprefix(_bare(resource))[2:-1]
     return f"{unit}{plain(value)}" if unit in _SIGNS else f"{plain(value)} {unit}"
-
-
-def bare(resource: str) -> str:
-    return re.sub(r" \(.+\)$", "", resource)
 
 
 def in_mix(shares: Floats) -> list[int]:
@@ -48,50 +45,28 @@ def mix_text(arms: Sequence[str], shares: Floats) -> str:
 
 def slots_text(arms: Sequence[str], slot_shares: Floats) -> str:
     """Slots that cost differently keep the budget only with their own mixes, so each is given."""
-    if not _slots_differ(slot_shares):
-        return mix_text(arms, slot_shares.mean(axis=0))
-    first, second = (mix_text(arms, shares) for shares in slot_shares)
-    return f"{first} in the first slot; {second} in the second"
+    first, second = (mix_text(arms, shares) for shares in slot_shares[[0, -1]])
+    return first if first == second else f"{first} in the first slot; {second} in the second"
 
 
-def overall_text(best: BestMix) -> str:
-    return slots_text(best.beliefs.arms, _overall(best))
-
-
-def summary_sentences(best: BestMix, to_settle: Forecast | None) -> list[str]:
+def summary_sentences(best: BestMix) -> list[str]:
     """The mix, how good it is, and whether that is settled."""
-    beliefs, (score, low, high) = best.beliefs, best.score
-    if _slots_differ(overall := _overall(best)):
-        first, second = (_uses(beliefs.arms, shares) for shares in overall)
-        uses = f"{first} in the first slot of a duel, and {second} in the second"
-    else:
-        uses = _uses(beliefs.arms, overall.mean(axis=0))
-    if (contexts := len(beliefs.contexts)) > 1:
+    uses, second = (_uses(best.beliefs.arms, shares) for shares in best.overall[[0, -1]])
+    if uses != second:
+        uses += f" in the first slot of a duel, and {second} in the second"
+    if (contexts := len(best.beliefs.contexts)) > 1:
         uses = f"a mix for each of the {contexts:,} contexts: in all, {uses}"
-    limits = _limits_text(best)
-    mix = f"Use {uses}, to keep {limits}." if limits else f"Use {uses}."
-    if not best.keeps_limits:
-        mix = f"No mix keeps {limits}; to come closest, use {uses}."
+    limits, (score, low, high) = _limits_text(best), best.score
     digits = 0 if high - low >= 0.02 else 1
     quality = (
         f"That wins about {score:.{digits}%} of duels against a random rival "
         f"(95% interval {low:.{digits}%} to {high:.{digits}%})."
     )
     if not best.keeps_limits:
+        mix = f"No mix keeps {limits}; to come closest, use {uses}."
         return [mix, quality, "It is chosen for its costs, so loosen a limit or add a cheaper arm."]
-    return [mix, quality, _settled_text(best, to_settle)]
-
-
-def choice_sentences(best: BestMix) -> Iterator[str]:
-    """The chances of the mix's arms, and the best arm for those who want only one."""
-    if not best.keeps_limits:
-        return
-    yield _chances_text(best)
-    if len(in_mix(best.overall_shares)) > 1 and (arm := best.best_arm) is not None:
-        score = best.beliefs.weights @ best.beliefs.scores[:, arm]
-        within = " within the limits" if _limits_text(best) else ""
-        name = arm_name(best.beliefs.arms[arm])
-        yield f"The best single arm{within} is {name}, which wins about {score:.0%}."
+    mix = f"Use {uses}, to keep {limits}." if limits else f"Use {uses}."
+    return [mix, quality, _settled_text(best)]
 
 
 def context_sentences(best: BestMix) -> Iterator[str]:
@@ -100,84 +75,70 @@ def context_sentences(best: BestMix) -> Iterator[str]:
     if len(beliefs.contexts) == 1:
         return
     for context in np.argsort(-beliefs.weights, kind="stable")[:_MOST_CONTEXTS]:
-        mix = slots_text(beliefs.arms, best.slot_shares[context])
+        mix = slots_text(beliefs.arms, best.solution.shares[context])
         yield f"In context {beliefs.contexts[context]!r}: {mix}."
     if len(beliefs.contexts) > _MOST_CONTEXTS:
         yield f"The table `recommended_mix` has all {len(beliefs.contexts):,} contexts."
 
 
-def spending_sentences(best: BestMix) -> Iterator[str]:
-    """What a call costs in each resource, and whether more of it would help."""
-    for index, resource in enumerate(best.resources):
-        mean, low, high = (amount(value, resource) for value in best.demands[index])
-        text = f"The mean {bare(resource)} of a call is {mean}"
-        if low != high:
-            text += f" (95% interval {low} to {high})"
+def detail_sentences(best: BestMix) -> Iterator[str]:
+    """The chances of the mix's arms, the best single arm, and what a call costs."""
+    beliefs, resources = best.beliefs, () if best.costs.free else best.costs.resources
+    if best.keeps_limits:
+        yield _chances_text(best)
+        if len(in_mix(best.overall.mean(axis=0))) > 1 and (arm := best.best_arm) is not None:
+            score, name = beliefs.weights @ beliefs.scores[:, arm], arm_name(beliefs.arms[arm])
+            within = " within the limits" if _limits_text(best) else ""
+            yield f"The best single arm{within} is {name}, which wins about {score:.0%}."
+    for index, resource in enumerate(resources):
+        mean = _with_interval(*(amount(value, resource) for value in best.demands[index]))
         if (tail := best.percentile_95(index)) is not None:
-            text += f", and its 95th percentile is {amount(tail, resource)}"
-        budget = f"budget of {amount(best.per_call[index], resource)} a call"
-        if math.isinf(best.per_call[index]):
-            yield f"{text}. It has no limit."
-        elif not best.keeps_limits:
-            yield f"{text}. The {budget} is {'exceeded' if best.exceeded[index] else 'kept'}."
-        elif best.binding[index]:
-            better = best.score.value + best.gain_from_a_tenth(index)
-            yield (
-                f"{text}. The {budget} binds: with a tenth more, the mix would win {better:.1%} of "
-                f"duels, against {best.score.value:.1%}."
-            )
-        elif best.spent[index]:
-            yield f"{text}. The {budget} is all spent, but more of it alone would not help."
-        else:
-            yield f"{text}. The {budget} does not bind."
-    for index, limit in enumerate(best.spending.limits, len(best.resources)):
-        resource, over = best.resources[limit.resource], best.demands[index]
-        if best.keeps_limits:
-            verdict = "binds" if best.binding[index] else "does not bind"
-        else:
-            verdict = "is exceeded" if best.exceeded[index] else "is kept"
+            mean += f", and its 95th percentile is {amount(tail, resource)}"
+        limit = "It has no limit"
+        if math.isfinite(budget := best.per_call[index]):
+            limit = f"The budget of {amount(budget, resource)} a call {_verdict(best, index)}"
+        yield f"The mean {_bare(resource)} of a call is {mean}. {limit}."
+    for index, own in enumerate(best.spending.limits if resources else (), len(resources)):
+        name, share = resources[own.resource], map("{:.1%}".format, best.demands[index])
         yield (
-            f"The {bare(resource)} is above {amount(limit.at_most, resource)} in {_rate(over)} of "
-            f"calls. The limit of {plain(100 - limit.percentile)}% {verdict}."
+            f"The {_bare(name)} is above {amount(own.at_most, name)} in {_with_interval(*share)} "
+            f"of calls. The limit of {plain(100 - own.percentile)}% {_verdict(best, index)}."
         )
 
 
 def mix_warnings(best: BestMix) -> Iterator[str]:
     if not best.keeps_limits:
         yield "no mix keeps within the limits, so the recommended one passes them by least."
-    beliefs = best.beliefs
-    thin, counts = beliefs.thin.sum(axis=0) > 0, (beliefs.arms, beliefs.votes.sum(axis=0))
-    needed = thin & (best.shares * beliefs.thin > SMALLEST_SHARE).any(axis=0)
-    if needed.any():
-        yield (
-            f"the recommended mix can keep the limits only with {_with_votes(*counts, needed)}. "
-            "Gather more votes before you rely on it."
-        )
-    if (held := thin & ~needed).any():
-        yield f"too few votes for a share in the recommended mix: {_with_votes(*counts, held)}."
+    beliefs, used = best.beliefs, best.shares > SMALLEST_SHARE
+    votes, thin = beliefs.votes.sum(axis=0), beliefs.thin.any(axis=0)
+    needed = (used & beliefs.thin).any(axis=0)
     # Where every arm has few votes, none is thin beside the others.
-    votes, used = counts[1], best.shares.max(axis=0) > SMALLEST_SHARE
-    if (few := used & ~thin & (votes > 0) & (votes < FEW_VOTES)).any():
-        yield (
-            f"the recommended mix rests on thin evidence: {_with_votes(*counts, few)}. "
-            "Gather more votes before you rely on it."
-        )
-    yield from (_side_text(sides) for sides in beliefs.sides if _is_lopsided(sides))
+    few = used.any(axis=0) & ~thin & (votes > 0) & (votes < FEW_VOTES)
+    advice = "Gather more votes before you rely on it."
+    if arms := _with_votes(beliefs.arms, votes, needed):
+        yield f"the recommended mix can keep the limits only with {arms}. {advice}"
+    if arms := _with_votes(beliefs.arms, votes, thin & ~needed):
+        yield f"too few votes for a share in the recommended mix: {arms}."
+    if arms := _with_votes(beliefs.arms, votes, few):
+        yield f"the recommended mix rests on thin evidence: {arms}. {advice}"
+    sides = dict.fromkeys(evidence.sides for evidence in beliefs.pooled)
+    yield from map(_side_text, filter(_is_lopsided, sides))
 
 
 def vote_warnings(votes: Votes) -> Iterator[str]:
     """The warnings that need no posterior, and so are quick."""
     evidence = weigh(votes)
-    if (few := has_few_votes(evidence)).any():
-        yield f"the evidence is thin for {_with_votes(votes.arms, evidence.votes, few)}."
+    if arms := _with_votes(votes.arms, evidence.votes, evidence.thin):
+        yield f"the evidence is thin for {arms}."
     if _is_lopsided(evidence.sides):
         yield _side_text(evidence.sides)
 
 
 def mix_notes(best: BestMix) -> Iterator[str]:
-    yield from best.beliefs.notes
-    sides = best.beliefs.sides
-    yield from (_side_text(each) for each in sides if each.edge and not _is_lopsided(each))
+    for evidence in best.beliefs.pooled:
+        yield from evidence.dependence.notes()
+        if evidence.sides.edge and not _is_lopsided(evidence.sides):
+            yield _side_text(evidence.sides)
     if best.unvoted:
         names = listing(best.unvoted, 5)
         yield f"the next pairs include the arms that have a cost and no votes: {names}."
@@ -198,9 +159,9 @@ def thin_optimum_warning(best: BestMix, shares: Floats) -> str | None:
             f"{OPT_IS_THIN}: {beliefs.arms[arm]!r} takes {percent(overall[arm])} of it on "
             f"{_counted_votes(votes[arm])}. Use the recommended mix."
         )
-    # A percentile limit binds the recommendation alone, so it would explain any difference.
-    chance = best.without_percentile_limits().chance_in_mix
-    wide = beliefs.draws.std(axis=0) > NARROW / 4
+    if best.spending.limits:  # OPT knows nothing of them, so they would explain any difference
+        best = replace(best, spending=CallCosts(best.spending.tables))
+    (chance, _), wide = best.over_draws, beliefs.draws.std(axis=0) > NARROW / 4
     unsure = beliefs.weights @ (shares * (used & wide & (chance < UNSURE)))
     if unsure.sum() < 0.1:
         return None
@@ -212,13 +173,9 @@ def thin_optimum_warning(best: BestMix, shares: Floats) -> str | None:
     )
 
 
-def _overall(best: BestMix) -> Floats:
-    """Shares by slot and arm, over all contexts."""
-    return np.tensordot(best.beliefs.weights, best.slot_shares, axes=1)
-
-
-def _slots_differ(slot_shares: Floats) -> bool:
-    return bool(np.abs(slot_shares[0] - slot_shares[-1]).max() > SMALLEST_SHARE)
+def _bare(resource: str) -> str:
+    """Without the unit, which is the last thing in brackets."""
+    return re.sub(r" \((?:[^()]|\([^()]*\))+\)$", "", resource)
 
 
 def _uses(arms: Sequence[str], shares: Floats) -> str:
@@ -228,45 +185,54 @@ def _uses(arms: Sequence[str], shares: Floats) -> str:
     return joined([f"{arm_name(arms[first])} for {calls}", *parts])
 
 
-def _chance(share: float) -> str:
-    """A share of the draws, which cannot show that anything is certain."""
-    return "over 99%" if share >= 0.995 else percent(share)
-
-
 def _limits_text(best: BestMix) -> str:
+    names = best.costs.resources
     parts = [
-        f"the mean {bare(resource)} of a call within {amount(limit, resource)}"
-        for resource, limit in zip(best.resources, best.per_call, strict=True)
+        f"the mean {_bare(name)} of a call within {amount(limit, name)}"
+        for name, limit in zip(names, best.per_call, strict=True)
         if math.isfinite(limit)
     ]
-    for resource, percentile, at_most in best.spending.limits:
-        name = best.resources[resource]
-        parts.append(
-            f"the {bare(name)} of {plain(percentile)}% of calls within {amount(at_most, name)}"
-        )
+    parts += [
+        f"the {_bare(names[at])} of {plain(share)}% of calls within {amount(most, names[at])}"
+        for at, share, most in best.spending.limits
+    ]
     return joined(parts) if parts else ""
 
 
-def _settled_text(best: BestMix, to_settle: Forecast | None) -> str:
+def _verdict(best: BestMix, limit: int) -> str:
+    if not best.keeps_limits:
+        return "is exceeded" if best.binding[limit] else "is kept"
+    if best.binding[limit]:
+        score, better = best.score[0], best.score[0] + best.gains[limit]
+        return (
+            f"binds: with a tenth more, the mix would win {better:.1%} of duels, "
+            f"against {score:.1%}"
+        )
+    is_spent = best.solution.used[limit] > 1 - 1e-6
+    return "is all spent, but more of it alone would not help" if is_spent else "does not bind"
+
+
+def _settled_text(best: BestMix) -> str:
+    forecast = settling(best).forecast
     better = f"more than {counted(float(plain(100 * best.goal.tolerance)), 'point')} better"
-    if to_settle and not to_settle.votes:
+    if forecast and not forecast.votes:
         sure = f"{plain(100 * best.goal.confidence, 6)}% confidence"
         return f"This choice is settled: with {sure}, no other is {better}."
-    if to_settle is None and lacks_only_costs(best):
+    if settling(best).scores_are_known():
         return "This choice is not settled: it may pass a limit, so measure the cost of more calls."
     text = f"This choice is not settled: another may be {better}"
-    if to_settle is None:
+    if forecast is None:
         return f"{text}."
-    costs = zip(to_settle.cost.tolist(), best.resources, strict=True)
+    costs = zip(forecast.cost.tolist(), best.costs.resources, strict=True)
     parts = [
-        f"a {bare(name)} of {amount(float(f'{cost:.2g}'), name)}" for cost, name in costs if cost
+        f"a {_bare(name)} of {amount(float(f'{cost:.2g}'), name)}" for cost, name in costs if cost
     ]
     paid = f", at {joined(parts)}," if parts else ""
-    return f"{text}, and about {plain(to_settle.votes, 2)} more votes{paid} would settle it."
+    return f"{text}, and about {plain(forecast.votes, 2)} more votes{paid} would settle it."
 
 
 def _chances_text(best: BestMix) -> str:
-    beliefs, chance = best.beliefs, best.chance_in_mix
+    beliefs, (chance, _) = best.beliefs, best.over_draws
     if len(beliefs.contexts) > 1:
         usual = _chance(float(beliefs.weights @ (best.shares * chance).sum(axis=1)))
         return f"A call goes to an arm of its context's best mix with a chance of {usual}."
@@ -276,6 +242,11 @@ def _chances_text(best: BestMix) -> str:
     rivals = [arm for arm in in_mix(chance[0]) if arm not in chosen][:1]
     others = "".join(f", against {_chance(chance[0, arm])} for {names[arm]}" for arm in rivals)
     return f"The chance of belonging in the best mix is {joined(parts)}{others}."
+
+
+def _chance(share: float) -> str:
+    """A share of the draws, which cannot show that anything is certain."""
+    return "over 99%" if share >= 0.995 else percent(share)
 
 
 def _is_lopsided(sides: Sides) -> bool:
@@ -302,14 +273,13 @@ def _side_text(sides: Sides) -> str:
     )
 
 
-def _rate(estimate: Credible) -> str:
-    value, low, high = (f"{each:.1%}" for each in estimate)
-    return value if low == high else f"{value} ({low} to {high})"
+def _with_interval(value: str, low: str, high: str) -> str:
+    return value if low == high else f"{value} (95% interval {low} to {high})"
 
 
 def _with_votes(arms: Sequence[str], votes: Floats, which: Flags) -> str:
-    chosen = np.flatnonzero(which).tolist()
-    return joined([f"{arms[arm]!r} ({_counted_votes(votes[arm])})" for arm in chosen])
+    parts = [f"{arms[arm]!r} ({_counted_votes(votes[arm])})" for arm in np.flatnonzero(which)]
+    return joined(parts) if parts else ""
 
 
 def _counted_votes(count: float) -> str:
