@@ -104,6 +104,12 @@ def test_an_arm_that_no_budget_could_buy_is_left_out():
     assert (short.status, short.early_stop_value) == ("infeasible", pytest.approx(1000 * 1.9 / 3))
 
 
+def test_the_von_neumann_program_leaves_such_an_arm_out_too():
+    # The other arm wins a tenth of its duels against the best reply, in each slot.
+    optimum = solve(make_problem(LOPSIDED, [1e9, 1e-9], 100, 1e-6), "von_neumann")
+    assert optimum.value == pytest.approx(100 * 2 * 0.1)
+
+
 @given(st.lists(st.integers(-200, 200), min_size=5, max_size=5))
 def test_sizes_far_apart_give_the_best_single_arm_at_least(powers):
     *costs, budget = 10.0 ** np.array(powers)

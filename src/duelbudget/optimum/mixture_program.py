@@ -8,9 +8,6 @@ from duelbudget.model.solution import Mixture
 from duelbudget.optimum.solver import TOLERANCE, BudgetedProgram, total
 from duelbudget.support.arrays import Floats
 
-# HiGHS refuses larger coefficients. An arm that dear could add only a trillionth to the reward.
-UNAFFORDABLE = 1e12
-
 
 def best_mixture(
     problem: Problem, scores: Floats, usage: Floats, may_stop: bool = False, split: bool = False
@@ -24,10 +21,7 @@ def best_mixture(
         return None
     # When only a sliver of the rounds is affordable, that sliver becomes the unit of mass.
     unit = 1 / max(1.0, least_usage)
-    unaffordable = usage.max(axis=2) * unit > UNAFFORDABLE
-    program = BudgetedProgram(np.where(unaffordable[:, :, None], 0.0, usage * unit))
-    for play in program.plays[unaffordable]:
-        play.upBound = 0
+    program = BudgetedProgram(usage * unit)
     x, y = map(pulp.lpSum, program.plays)
     masses = x == y, (x <= 1 / unit if may_stop else x == 1 / unit)
     if not (solved := program.maximise(total(program.plays, np.tile(scores, 2)), masses, split)):

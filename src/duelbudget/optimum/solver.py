@@ -1,6 +1,5 @@
 """What the linear programs share: a row for each resource, HiGHS, and a check of its answer."""
 
-import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -13,6 +12,8 @@ from duelbudget.support.errors import InputError
 
 TOLERANCE = 1e-9
 _RESIDUAL = 1e-6  # by which an answer may miss a constraint
+# HiGHS refuses larger coefficients. A play that dear could add only a trillionth to the reward.
+_UNAFFORDABLE = 1e12
 INACCURATE = (
     "HiGHS could not solve the linear program accurately. Check for costs or budgets that differ "
     "from the others by many orders of magnitude."
@@ -36,10 +37,14 @@ class BudgetedProgram:
     """A variable for each play, whose `usage` of each resource is along the last axis."""
 
     def __init__(self, usage: Floats) -> None:
-        # Solvers agree on the signs of dual variables when they minimise.
-        self.usage, self.lp = usage, pulp.LpProblem("opt", pulp.LpMinimize)
-        names = (f"play{number:07}" for number in range(math.prod(usage.shape[:-1])))
-        self.plays = np.reshape([self.lp.add_variable(name, 0) for name in names], usage.shape[:-1])
+        self.lp = pulp.LpProblem("opt", pulp.LpMinimize)  # solvers then agree on the duals' signs
+        is_barred = usage.max(axis=-1) > _UNAFFORDABLE
+        self.usage = np.where(is_barred[..., None], 0.0, usage)
+        plays = [
+            self.lp.add_variable(f"play{number:07}", 0, 0 if barred else None)
+            for number, barred in enumerate(is_barred.flat)
+        ]
+        self.plays = np.reshape(plays, is_barred.shape)
 
     def maximise(
         self,

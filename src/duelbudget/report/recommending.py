@@ -45,7 +45,7 @@ def each_recommendation(
 
 def notes_of(design: Design, problem: ProblemSpec, found: Recommendation) -> list[tuple[str, str]]:
     """For `said_once`, as are `warnings_of`."""
-    notes = found.notes
+    notes = list(found.notes)
     if len(_problems_with_votes(design)[problem.instance]) > MOST_PROBLEMS:
         remedy = "Call" if problem.free else "See the budget curve, or call"
         notes.append(

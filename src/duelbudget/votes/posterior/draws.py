@@ -74,7 +74,8 @@ class Laplace:
         model, sides, shape = self.model, self.evidence.sides, (self.pairs.arms, count)
         edge_error = sides.error * rng.standard_normal(count)
         sampled = self.mean[:, None] + self.root @ rng.standard_normal(shape)
-        true = sampled = sampled + np.outer(self.response, edge_error)
+        sampled += np.outer(self.response, edge_error)
+        true = sampled
         if (clustering := self.evidence.cluster_variance[:, None]).any():
             # Matheron's rule: a prior draw, corrected by its residual, is a conditional draw.
             slopes = rng.standard_normal((model.covariates.shape[1], count))

@@ -49,7 +49,7 @@ class StrengthModel:
     base: Floats | None = None
     scale: float = 1.0  # of the prior variance
     outlier_variance: Floats | float = 0.0  # by arm, added to that of e
-    spread: float = np.nan
+    spread: float = np.nan  # `given` sets these two
     concentration: float = np.nan
 
     def given(self, spread: float, concentration: float) -> "StrengthModel":
