@@ -52,12 +52,14 @@ class BestMix:
     @cached_property
     def allowed(self) -> Flags:
         """By context and arm. Arms with thin evidence are used only to keep the limits."""
-        known, limits = ~self.beliefs.thin, self.limits[None]
+        known: Flags = ~self.beliefs.thin
+        limits = self.limits[None]
         if known.all() or self.solve(limits, known).used.max() <= WITHIN:
             return known
         # The mix that uses them least shows which of them are needed.
         least = self.solve(limits, None, known[None, :, None].astype(float))
-        return known | (least.shares[0].any(axis=1) & (least.used.max() <= WITHIN))
+        needed: Flags = least.shares[0].max(axis=1) > 0
+        return known | needed if least.used.max() <= WITHIN else known
 
     @cached_property
     def solution(self) -> Mixes:

@@ -278,7 +278,8 @@ def _with_interval(value: str, low: str, high: str) -> str:
 
 
 def _with_votes(arms: Sequence[str], votes: Floats, which: Flags) -> str:
-    parts = [f"{arms[arm]!r} ({_counted_votes(votes[arm])})" for arm in np.flatnonzero(which)]
+    chosen = np.flatnonzero(which).tolist()
+    parts = [f"{arms[arm]!r} ({_counted_votes(votes[arm])})" for arm in chosen]
     return joined(parts) if parts else ""
 
 
