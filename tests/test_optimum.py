@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from problems import EASY, ROOT, make_problem
 from scipy.optimize import linprog
 from scipy.stats import norm
+from varying_problems import two_arms, varying_problem
 
 import duelbudget
 from duelbudget.model.costs import clipped_normal_mean
@@ -74,6 +76,15 @@ def test_an_even_split_loses_when_the_slots_differ():
     assert optimum.even_split == pytest.approx(100 * (0.9 + 0.1 + 0.8 * 0.3))
 
 
+@pytest.mark.parametrize("kind", ["context", "phase"])
+def test_the_fixed_mix_pays_the_fee(kind):
+    # The free arm alone earns 500. Fees leave 300 for the dear arm, and each play of it adds 0.5.
+    costs = np.tile([[1.0], [0.0]], (2, 2, 1, 1))
+    problem = varying_problem(kind, [1, 1], [two_arms(0.6), two_arms(0.9)], costs, 1000, 500)
+    optimum = solve(replace(problem, fee=np.array([0.2])))
+    assert (optimum.value, optimum.fixed_value) == pytest.approx((500 + 300 * 0.8, 650))
+
+
 @pytest.mark.parametrize("unit", [1e-9, 1e-6, 1e7])
 def test_the_unit_of_cost_does_not_matter(unit):
     optimum = solve(make_problem(LOPSIDED, [0.6 * unit, 0.2 * unit], 1000, 500 * unit))
@@ -91,6 +102,12 @@ def test_an_arm_that_no_budget_could_buy_is_left_out():
     assert solve(make_problem(EASY, costs, 100, 1e-6)).value == pytest.approx(200 * 1.9 / 3)
     short = solve(make_problem(EASY, costs, 2000, 1e-6))
     assert (short.status, short.early_stop_value) == ("infeasible", pytest.approx(1000 * 1.9 / 3))
+
+
+def test_the_von_neumann_program_leaves_such_an_arm_out_too():
+    # The other arm wins a tenth of its duels against the best reply, in each slot.
+    optimum = solve(make_problem(LOPSIDED, [1e9, 1e-9], 100, 1e-6), "von_neumann")
+    assert optimum.value == pytest.approx(100 * 2 * 0.1)
 
 
 @given(st.lists(st.integers(-200, 200), min_size=5, max_size=5))
