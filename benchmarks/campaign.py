@@ -13,7 +13,7 @@ import numpy as np
 from timing import print_table
 
 from duelbudget import Campaign
-from duelbudget.campaign.events import Asked, Closed
+from duelbudget.campaign.events import DuelRecord
 
 ARMS, LONG, SAMPLE = 50, 100_000, 1_000
 REOPEN = "import sys, duelbudget; duelbudget.Campaign.open(sys.argv[1]).ask()"
@@ -49,8 +49,8 @@ def lengthen(campaign: Campaign, rng: np.random.Generator) -> None:
         for id in range(SAMPLE + 1, LONG):
             x, y = rng.integers(ARMS, size=2).tolist()
             won, costs = rng.random() < 0.5 + 0.4 * (x - y) / ARMS, [(x + 1) / ARMS, (y + 1) / ARMS]
-            log.record(Asked(id, str(x), str(y), None, None, None, None, time.time()))
-            log.record(Closed(id, "told", float(won), costs[:1], costs[1:], None, time.time()))
+            log.record(duel := DuelRecord(id, str(x), str(y), asked_at=time.time()))
+            log.close(duel, [[float(won), None]], *costs, fee=None, group=None)
     play(campaign, rng)  # so that the policy catches up
 
 

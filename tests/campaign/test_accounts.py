@@ -98,8 +98,8 @@ def test_a_bad_call_names_its_fault_and_changes_nothing(tmp_path):
     campaign.cancel(2)
     before, good = contents(tmp_path / "c.db"), {"winner": "ant", "cost_x": 0.5, "cost_y": 0.5}
     faults = [
-        (1, {"winner": "bee"}, "already told with the winner 'ant', costs 0.5 and 0.5"),
-        (1, {"winner": None}, "cannot be told with no winner"),
+        (1, {"winner": "bee"}, "already told with winner 'ant', cost_x [0.5], cost_y [0.5]"),
+        (1, {"winner": None}, "cannot be told with winner None"),
         (1, {"cost_y": 0.25}, "already told"),
         (2, {}, "already cancelled"),
         *((id, {}, "Ids run from 1 to 3") for id in (4, 0, -1, 1.5, True, None, "x", 10**30)),
@@ -287,7 +287,7 @@ def test_the_arms_are_paid_once_and_the_fee_for_each_vote(tmp_path):
     assert not campaign.add_vote(1, duel.x, "Ada")
     with pytest.raises(InputError, match="'Bo' already voted otherwise"):
         campaign.add_vote(1, duel.x, "Bo")
-    with pytest.raises(InputError, match=r"already told with the votes \{'Ada'.*`add_vote`"):
+    with pytest.raises(InputError, match=r"already told with winner '\w+' from 'Ada'.*`add_vote`"):
         campaign.tell(1, duel.x, 0, 0)
     assert Campaign.open(tmp_path / "c.db").status().spent == {"usd": 2, "ms": 30}
     with pytest.warns(UserWarning, match="more of 'usd' than was reserved"):

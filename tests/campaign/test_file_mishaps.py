@@ -82,7 +82,7 @@ def test_an_open_campaign_can_back_itself_up_after_its_file_is_damaged(tmp_path)
         ("PRAGMA user_version = 3", "format 3.*Upgrade"),
         ("PRAGMA journal_mode = WAL", "`journal_mode` is no longer DELETE"),
         ("UPDATE journal SET data = replace(data, '900', '901')", "does not match its checksum"),
-        ("DELETE FROM journal WHERE kind = 'closed'", "does not match its checksum"),
+        ("DELETE FROM journal WHERE data LIKE '%told%'", "does not match its checksum"),
     ],
 )
 def test_a_file_that_another_program_has_changed_is_refused(tmp_path, statement, words):

@@ -67,10 +67,9 @@ def test_eight_processes_share_a_file(tmp_path, unsynced):
 
     # One process that is told the same in the same order would have chosen the same.
     alone, duels = new_campaign(tmp_path, "alone.db", horizon=160), {}
-    for kind, number in execute(
-        tmp_path / "c.db", "SELECT kind, json_extract(data, '$.id') FROM journal"
-    )[2:]:
-        if kind == "asked":
+    steps = "SELECT json_extract(data, '$.state'), json_extract(data, '$.id') FROM journal"
+    for state, number in execute(tmp_path / "c.db", steps)[2:]:
+        if state == "pending":
             duels[number] = alone.ask()
         else:
             answer(alone, duels[number])

@@ -1,24 +1,18 @@
 """A live campaign, as its user holds it. See docs/campaigns.md."""
 
 import os
-import time
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import cycle
 from pathlib import Path
-from statistics import fmean
 from typing import TYPE_CHECKING, Any, Self
 
 from duelbudget.campaign import inputs, storage
-from duelbudget.campaign.duel_log import DuelLog
-from duelbudget.campaign.events import AddedVote, Closed
 from duelbudget.campaign.exports import Table, duel_table
 from duelbudget.campaign.inputs import UNSAID, Amount, checked
 from duelbudget.campaign.records import Duel, Status
 from duelbudget.campaign.session import Session
-from duelbudget.campaign.settings import CLASS, FIND_BEST, first_settings
-from duelbudget.campaign.warm_start import read_warm_start
+from duelbudget.campaign.settings import FIND_BEST, Settings
 from duelbudget.engine.late_steps import takes_delay
-from duelbudget.engine.ledger import ROUNDING
 from duelbudget.support.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -53,8 +47,8 @@ class Campaign:
         votes_per_duel: int = 1,
         serving_budget: Amount | None = None,
         limits: Any = None,
-        confidence: float | None = None,
-        tolerance: float | None = None,
+        confidence: float = UNSAID,
+        tolerance: float = UNSAID,
         parameters: Mapping[str, Any] | None = None,
         contexts: Sequence[str] | Mapping[str, Sequence[float]] | None = None,
         self_duels: bool = True,
@@ -88,27 +82,37 @@ class Campaign:
         seed_of: an instance, a policy's label and a repetition, for that run's random numbers.
         one_off: True if this process will ask only once or twice, so need not compile the policy.
         """
-        session, log = Session(path, one_off), DuelLog()
-        with session.named_errors():
-            given = {"horizon": horizon, "self_duels": self_duels, "expire_after": expire_after}
-            given["votes_per_duel"] = votes_per_duel
-            amounts = budget, max_cost, fee, expiry_cost
-            settings = first_settings(arms, *amounts, seed, seed_of, **given)
+        from duelbudget.campaign.warm_start import record_earlier_data
+
+        session = Session(path, one_off)
+        with session.creating() as log:
+            given = {
+                "arms": checked(inputs.Names, arms, "arms"),
+                "resources": inputs.resource_names(budget, max_cost),
+                "horizon": horizon,
+                "budget": budget,
+                "max_cost": max_cost,
+                "fee": fee,
+                "votes_per_duel": votes_per_duel,
+                "serving_budget": serving_budget,
+                "limits": limits,
+                "seed": seed,
+                "seed_of": seed_of,
+                "self_duels": self_duels,
+                "expire_after": expire_after,
+                "expiry_cost": expiry_cost,
+            }
             if policy is None:
                 policy = FIND_BEST if horizon is None else "paced_thompson"
-            settings = session.with_policy(settings, policy, parameters)
-            log.change(settings.with_goal(serving_budget, limits, confidence, tolerance))
+            settings = session.policies.switched(checked(Settings, given), policy, parameters)
+            log.restart(settings.replace(confidence=confidence, tolerance=tolerance))
             for key in {"confidence", "tolerance"} & set(parameters or ()):
                 if getattr(log.settings, key) != getattr(settings, key) and settings.settles:
                     raise InputError(f"`{key}` differs from that in `parameters`. Give it once.")
             if contexts is not None and (features := inputs.context_features(contexts)):
                 log.add_contexts(features)
-            algorithm = session.algorithm(log.settings)
-            warm_start, messages = read_warm_start(earlier_votes, earlier_costs, log, algorithm)
-            log.record(warm_start)
-            session.create(log)
-        for message in messages:
-            warnings.warn(message, stacklevel=2)
+            algorithm = session.policies.load(settings.policy)
+            record_earlier_data(log, earlier_votes, earlier_costs, algorithm)
         return cls(session)
 
     @classmethod
@@ -122,12 +126,9 @@ class Campaign:
         """
         session = Session(path, one_off)
         with session.reading() as log:
-            if policy is not None:
-                if log.settings.policy != CLASS + getattr(policy, "__qualname__", ""):
-                    raise InputError(
-                        f"its policy is {log.settings.policy}. To change it, use `switch_policy`."
-                    )
-                session.classes[log.settings.policy] = policy
+            stored = log.settings.policy
+            if policy is not None and session.policies.register(policy) != stored:
+                raise InputError(f"its policy is {stored}. To change it, use `switch_policy`.")
         return cls(session)
 
     def ask(self, context: str | None = None, *, key: str | None = None) -> Duel | None:
@@ -137,8 +138,7 @@ class Campaign:
         key: your own name for this request. Asking again with it gives the same duel, unless that
             one was cancelled or has expired.
         """
-        asked = self._session.ask(context, key)
-        return asked.duel if asked else None
+        return self._session.ask(context, key)
 
     def tell(
         self,
@@ -161,25 +161,23 @@ class Campaign:
         group: a name that votes share if they are not independent, such as their prompt's.
         fee: what each of these votes cost, if not the campaign's `fee`.
         """
-        return self._end(id, cost_x, cost_y, fee, (winner, won), group)
+        with self._session.writing() as log:
+            duel = log.duel(id)
+            votes = inputs.votes_cast(duel.duel, winner, won)
+            return log.close(duel, votes, cost_x, cost_y, fee, group)
 
     def add_vote(self, id: int, winner: str | None, voter: str, fee: Amount | None = None) -> bool:
         """Record a further vote on a told duel, for its fee alone. Return False for a repeat."""
         with self._session.writing() as log:
-            duel, name = log.duel(id).duel, checked(inputs.Group, voter, "voter")
-            share, paid = inputs.share_won(duel, winner), log.settings.fee_for(1, fee)
-            is_new = log.add_vote(AddedVote(duel.id, share, name, paid))
-            overspent = log.overspent()
-        if is_new and paid and overspent:
-            warnings.warn(self._overspending(duel, overspent), stacklevel=2)
-        return is_new
+            return log.add_vote(log.duel(id), winner, checked(inputs.Group, voter, "voter"), fee)
 
     def cancel(self, id: int, cost_x: Amount = 0, cost_y: Amount = 0, fee: Amount = 0) -> bool:
         """Give up a duel, and charge what its arms and any `fee` did cost. Its round is free again.
 
         Return False if just that was recorded before.
         """
-        return self._end(id, cost_x, cost_y, fee, None, None)
+        with self._session.writing() as log:
+            return log.close(log.duel(id), [], cost_x, cost_y, fee, None)
 
     def run(
         self,
@@ -205,7 +203,7 @@ class Campaign:
         resume: whether to begin with the pending duels. Give False if others are judging those.
         progress: whether to show the duels and the spend on standard error.
         """
-        from duelbudget.campaign.judging import Judging, in_turn
+        from duelbudget.campaign.judging import Judging
 
         with self._session.reading() as log:
             if not callable(judge):
@@ -214,11 +212,11 @@ class Campaign:
                 raise InputError("`contexts` must list a context for each duel.")
             workers = checked(inputs.Several, workers, "workers")
             most = checked(inputs.Count | None, max_duels, "max_duels")
-            if not takes_delay(self._session.algorithm(log.settings)):
+            if not takes_delay(self._session.policies.load(log.settings.policy)):
                 workers = 1
             resumed = self.pending() if checked(inputs.Flag, resume, "resume") else []
             judging = Judging(self, judge, checked(inputs.Flag, progress, "progress"))
-            order = in_turn(log.contexts) if contexts is None else contexts
+            order = cycle(list(log.contexts) or [None]) if contexts is None else contexts
         judging.run(resumed, order, most, workers)
         return self.status()
 
@@ -228,20 +226,16 @@ class Campaign:
         cost: what each of their arms is charged. The default is the campaign's `expiry_cost`.
         """
         with self._session.writing() as log:
-            each = log.settings.reserved_cost(cost, "cost")
-            overdue = log.expire(checked(inputs.Number, older_than, "older_than"), each)
-        return [asked.duel for asked in overdue]
+            seconds = checked(inputs.Number, older_than, "older_than")
+            return [record.duel for record in log.expire(seconds, cost)]
 
     def add_arm(self, arm: str) -> None:
         """Add an arm by name, or bring back a retired one with all its votes."""
         with self._session.writing() as log:
             settings, name = log.settings, checked(inputs.Text, arm, "arm")
-            if name in settings.retired:
-                log.change(settings.replace(retired=[a for a in settings.retired if a != name]))
-            elif name not in settings.arms:
-                log.change(
-                    settings.replace(arms=[*settings.arms, checked(inputs.Name, arm, "arm")])
-                )
+            new = [] if name in settings.arms else [checked(inputs.Name, arm, "arm")]
+            retired = [each for each in settings.retired if each != name]
+            log.change(settings.replace(arms=settings.arms + new, retired=retired))
 
     def retire_arm(self, arm: str) -> None:
         """Give this arm no more duels. Its pending ones can still be told, and its votes stay."""
@@ -265,16 +259,15 @@ class Campaign:
     def raise_budget(self, budget: Amount | None = None, horizon: int | None = None) -> None:
         """Set a higher `budget`, a higher `horizon`, or both. Each is the new total."""
         with self._session.writing() as log:
-            if (raised := log.settings.raised(budget, horizon)) != log.settings:
-                log.change(raised)
+            log.change(log.settings.raised(budget, horizon))
 
     def change_goal(
         self,
         *,
         serving_budget: Amount | None = UNSAID,
         limits: Any = UNSAID,
-        confidence: float | None = None,
-        tolerance: float | None = None,
+        confidence: float = UNSAID,
+        tolerance: float = UNSAID,
     ) -> None:
         """Change what the answer must keep to, or how sure it must be. What is left out stays.
 
@@ -284,16 +277,15 @@ class Campaign:
             surely. They start at 0.95 and 0.02.
         """
         with self._session.writing() as log:
-            changed = log.settings.with_goal(serving_budget, limits, confidence, tolerance)
-            if changed != log.settings:
-                log.change(changed)
+            settings = log.settings.replace(serving_budget=serving_budget, limits=limits)
+            log.change(settings.replace(confidence=confidence, tolerance=tolerance))
 
     def switch_policy(
         self, policy: str | type, parameters: Mapping[str, Any] | None = None
     ) -> None:
         """Go on with another `policy` or other `parameters`, which learn from every duel so far."""
         with self._session.writing() as log:
-            log.change(self._session.with_policy(log.settings, policy, parameters))
+            log.restart(self._session.policies.switched(log.settings, policy, parameters))
 
     def status(self) -> Status:
         """Whether a duel can be given, how many there have been, and what is spent and left."""
@@ -302,7 +294,7 @@ class Campaign:
     def pending(self) -> list[Duel]:
         """The duels that await an outcome, oldest first."""
         with self._session.reading() as log:
-            return [asked.duel for asked in log.pending.values()]
+            return [record.duel for record in log.pending.values()]
 
     def votes(self) -> "pd.DataFrame":
         """A row for each vote, with `id`, `x`, `y`, `winner` and costs, as a study reads them."""
@@ -348,41 +340,6 @@ class Campaign:
 
     def __repr__(self) -> str:
         return f"<Campaign {self._session.label}>"
-
-    def _end(self, id: Any, cost_x: Any, cost_y: Any, fee: Any, outcome: Any, group: Any) -> bool:
-        """`outcome` is `tell`'s `winner` and `won`, or None for a duel that is cancelled."""
-        with self._session.writing() as log:
-            settings, duel = log.settings, log.duel(id).duel
-            state: Any = "told" if outcome else "cancelled"
-            votes = inputs.votes_cast(duel, *outcome) if outcome else []
-            share = fmean(won for won, _ in votes) if votes else None
-            paid = settings.fee_for(len(votes) * duel.needs_vote if votes else 1, fee)
-            several = votes if duel.needs_vote and votes != [[share, None]] else []
-            u = inputs.amount(cost_x, "cost_x", settings.resources)
-            v = inputs.amount(cost_y, "cost_y", settings.resources)
-            group = None if group is None else checked(inputs.Group, group, "group")
-            was_reserved = duel.id in log.pending and (settings.duel_fee >= (paid or 0)).all()
-            ending = Closed(duel.id, state, share, u, v, group, time.time(), paid, several)
-            is_new = log.close(ending)
-            overspent = None if was_reserved else log.overspent()
-        # Only after the commit, since a warning can be made to raise.
-        for resource, *costs, most in zip(settings.resources, u, v, settings.max_cost, strict=True):
-            if is_new and max(costs) > most * (1 + ROUNDING):
-                warnings.warn(
-                    f"{self._session.label}: an arm of duel {duel.id} took {max(costs):.15g} of "
-                    f"{resource!r}, above its max_cost of {most:.15g}. That is recorded in full, "
-                    "and the spend may now pass the budget.",
-                    stacklevel=3,
-                )
-        if is_new and overspent:
-            warnings.warn(self._overspending(duel, overspent), stacklevel=3)
-        return is_new
-
-    def _overspending(self, duel: Duel, resource: str) -> str:
-        return (
-            f"{self._session.label}: duel {duel.id} took more of {resource!r} than was reserved "
-            "for it. That is recorded in full, and the spend may now pass the budget."
-        )
 
     def _table(self, everything: bool) -> Table:
         with self._session.reading() as log:

@@ -1,6 +1,7 @@
 """The events of a campaign's journal. Everything else about a campaign follows from them."""
 
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any, Literal, TypeAlias
 
 from duelbudget.campaign.records import Duel
@@ -8,41 +9,56 @@ from duelbudget.campaign.settings import Settings
 
 
 @dataclass
-class Asked:
-    """A duel was given out. Its chances are those of the draw, if the policy has any."""
+class DuelRecord:
+    """All that is known of a duel. It is written when the duel is given out, and when it ends."""
 
     id: int
     x: str
     y: str
-    context: str | None
-    key: str | None
-    chance_x: float | None
-    chance_y: float | None
-    at: float
+    context: str | None = None
+    key: str | None = None
+    chance_x: float | None = None  # at the draw, if the policy has chances
+    chance_y: float | None = None
+    asked_at: float = 0.0
+    state: Literal["pending", "told", "cancelled", "expired"] = "pending"
+    votes: list[list[Any]] = field(default_factory=list)  # each is x's share and the voter
+    cost_x: list[float] = field(default_factory=list)
+    cost_y: list[float] = field(default_factory=list)
+    fee: list[float] = field(default_factory=list)  # for all of its votes
+    group: str | None = None
+    closed_at: float | None = field(default=None, compare=False)
 
     @property
     def duel(self) -> Duel:
         return Duel(self.id, self.x, self.y, self.context)
 
-    def winner(self, won: float | None) -> str | None:
+    @property
+    def won(self) -> float:
+        """x's mean share of the votes."""
+        return fmean([won for won, _ in self.votes] or [0.5])
+
+    @property
+    def spend(self) -> list[float]:
+        return [u + v + fee for u, v, fee in zip(self.cost_x, self.cost_y, self.fee, strict=True)]
+
+    @property
+    def was_given_up(self) -> bool:
+        return self.state in ("cancelled", "expired")
+
+    def winner(self, won: float) -> str | None:
         """The arm that has the larger share, where x has `won`."""
-        return None if won is None or won == 0.5 else self.x if won > 0.5 else self.y
+        return None if won == 0.5 else self.x if won > 0.5 else self.y
 
-
-@dataclass
-class Closed:
-    """A duel has ended. `won` is x's mean share of its votes. An expired duel may end again."""
-
-    id: int
-    state: Literal["told", "cancelled", "expired"]
-    won: float | None
-    cost_x: list[float]
-    cost_y: list[float]
-    group: str | None
-    at: float = field(compare=False)
-    fee: list[float] = field(default_factory=list)  # for all of its votes, if they cost anything
-    # Each is x's share and the voter. One vote by nobody in particular is left to `won`.
-    votes: list[list[Any]] = field(default_factory=list)
+    def outcome(self) -> str:
+        """How it ended, for a message."""
+        votes = [
+            repr(self.winner(won)) + (f" from {voter!r}" if voter else "")
+            for won, voter in self.votes
+        ]
+        parts = [f"winner {' and '.join(votes):.200}"] if votes else []
+        amounts = {key: getattr(self, key) for key in ("cost_x", "cost_y", "fee", "group")}
+        parts += (f"{key} {value!r}" for key, value in amounts.items() if value)
+        return f"{self.state} with {', '.join(parts)}"
 
 
 @dataclass
@@ -92,14 +108,11 @@ class EarlierData:
     candidates: dict[str, list[int]] = field(default_factory=dict)
 
 
-Event: TypeAlias = (
-    Settings | Asked | Closed | AddedVote | Checked | Stopped | NewContexts | EarlierData
-)
+Event: TypeAlias = Settings | DuelRecord | AddedVote | Checked | Stopped | NewContexts | EarlierData
 # By the name that the file stores.
 KINDS: dict[str, type[Event]] = {
-    "changed": Settings,
-    "asked": Asked,
-    "closed": Closed,
+    "settings": Settings,
+    "duel": DuelRecord,
     "vote": AddedVote,
     "checked": Checked,
     "stopped": Stopped,

@@ -1,8 +1,9 @@
 """The types of the names and numbers that a campaign is given."""
 
+import inspect
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from functools import cache
@@ -15,13 +16,14 @@ from duelbudget.campaign.records import Duel
 from duelbudget.readers.tabular.cells import is_no_name
 from duelbudget.readers.tabular.names import tidy
 from duelbudget.readers.tabular.text import CONTROL
+from duelbudget.study.document import explain
 from duelbudget.support import limits
-from duelbudget.support.errors import InputError, KeyedError, listing, suggest
+from duelbudget.support.errors import InputError, listing, suggest
 
 # One number, a number for each resource in order, or numbers by the resources' names.
 Amount: TypeAlias = float | Sequence[float] | Mapping[str, float]
 LARGEST = 1e200  # so that no sum of costs overflows
-UNSAID: Any = ...  # for a `winner` that was left out, since None is a tie
+UNSAID: Any = ...  # for an argument that was left out, where None has a meaning
 
 
 def plain(given: Any) -> Any:
@@ -122,21 +124,28 @@ def explained(*place: str) -> Iterator[None]:
     """Word pydantic's first complaint, under the names of the argument and the keys within it."""
     try:
         yield
-    except KeyedError as error:
-        raise InputError(f"`{'.'.join(map(str, place + error.place))}`: {error}") from None
-    except ValidationError as failure:
-        fault = failure.errors()[0]
-        cause = fault.get("ctx", {}).get("error")
-        keys = *place, *fault["loc"], *(cause.place if isinstance(cause, KeyedError) else ())
-        message = cause or f"{fault['msg'].replace('Input', 'it')}, not {fault['input']!r:.60}."
-        where = f"`{'.'.join(map(str, keys))}`: " if keys else ""
-        raise InputError(f"{where}{message}") from None
+    except (ValidationError, InputError) as failure:
+        inner, message = explain(failure)
+        keys = ".".join(map(str, place + inner))
+        raise InputError(f"`{keys}`: {message}" if keys else message) from None
 
 
-def checked(kind: Any, given: Any, key: str) -> Any:
-    """The argument `key` as one of the types above."""
-    with explained(key):
+def checked(kind: Any, given: Any, *place: str) -> Any:
+    """An argument as a model, or as one of the types above."""
+    with explained(*place):
         return _adapter(kind).validate_python(given)
+
+
+def call(method: Callable[..., Any], given: Mapping[Any, Any], name: str) -> Any:
+    """Call a method with keywords that a user has written."""
+    keys = inspect.signature(method).parameters
+    for key in given:
+        if key not in keys:
+            raise InputError(f"`{name}` has no key {key!r}. {suggest(str(key), keys)}")
+    for key, parameter in keys.items():
+        if parameter.default is parameter.empty and key not in given:
+            raise InputError(f"`{name}` needs the key {key!r}. Add it.")
+    return method(**given)
 
 
 def context_features(given: Any) -> dict[str, list[float]]:
@@ -147,7 +156,11 @@ def context_features(given: Any) -> dict[str, list[float]]:
 
 
 def resource_names(*amounts: Any) -> list[str]:
-    """The names in the first of these that has any. Resources without names are numbered."""
+    """From `budget` and `max_cost`, whichever first has names. Without any, they are numbered."""
+    if any(each is UNSAID for each in amounts):
+        raise InputError(
+            "it needs a `budget` for all duels together, and a `max_cost` for one arm in one duel."
+        )
     named = [each for each in map(plain, amounts) if isinstance(each, dict)]
     count = max(1 if is_single(each) else len(each) for each in amounts)
     unnamed = ["cost"] if count == 1 else range(1, count + 1)
@@ -157,33 +170,26 @@ def resource_names(*amounts: Any) -> list[str]:
     return found
 
 
-def amount(given: Any, key: str, resources: Sequence[str], kind: Any = Number) -> list[float]:
-    """A number for each resource. Units differ, so only a Limit or 0 stands for all of them."""
-    given = plain(given)
-    if isinstance(given, dict):
-        found = partial_amount(given, key, resources, kind, None)
-        if missing := [each for each in resources if each not in given]:
-            raise InputError(f"`{key}` gives nothing for {listing(missing)}. Add it.")
-        return found
-    found = [checked(kind, each, key) for each in ([given] if is_single(given) else given)]
-    if found == [0] or (kind is Limit and is_single(given)):
+def amount(given: Any, resources: Sequence[str], kind: Any, absent: float | None) -> list[Any]:
+    """A number for each resource. Unless `absent` is UNSAID, it fills what a mapping leaves out.
+
+    Units differ, so only a limit or 0 can stand for all resources.
+    """
+    if isinstance(given := plain(given), dict):
+        for stranger in sorted(map(str, given.keys() - set(resources))):
+            raise InputError(f"no resource {stranger!r}. {suggest(stranger, resources)}")
+        if absent is UNSAID and (missing := [each for each in resources if each not in given]):
+            raise InputError(f"it gives nothing for {listing(missing)}. Add it.")
+        named = _adapter(dict[str, kind]).validate_python(given)
+        return [named.get(each, absent) for each in resources]
+    found = list(map(_adapter(kind).validate_python, [given] if is_single(given) else given))
+    if found == [0] or (kind is not Number and is_single(given)):
         return found * len(resources)
     if len(found) != len(resources):
         raise InputError(
-            f"`{key}` gives {len(found)} number(s). Give one for each of {listing(resources)}."
+            f"it gives {len(found)} number(s). Give one for each of {listing(resources)}."
         )
     return found
-
-
-def partial_amount(
-    given: Any, key: str, resources: Sequence[str], kind: Any, absent: float | None
-) -> list[Any]:
-    """As `amount`, but a mapping may leave out resources, which then get `absent`."""
-    if not isinstance(given := plain(given), dict):
-        return amount(given, key, resources, kind)
-    for stranger in sorted(map(str, given.keys() - set(resources))):
-        raise InputError(f"`{key}`: no resource {stranger!r}. {suggest(stranger, resources)}")
-    return [checked(kind, given[r], f"{key}.{r}") if r in given else absent for r in resources]
 
 
 def is_single(given: Any) -> bool:

@@ -4,15 +4,17 @@ import asyncio
 import inspect
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
-from itertools import cycle, islice
-from queue import Empty, SimpleQueue
+from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from tqdm.auto import tqdm
 
+from duelbudget.campaign.inputs import call
 from duelbudget.campaign.records import Duel, Status
-from duelbudget.support.errors import InputError, suggest
+from duelbudget.support.errors import InputError
 from duelbudget.support.words import counted, plain
 
 if TYPE_CHECKING:
@@ -20,7 +22,6 @@ if TYPE_CHECKING:
 
 MOST_CANCELLED = 100  # in a row, since free ones would never end the campaign
 WAKE = 0.2  # seconds. A wait with no end can miss a Ctrl-C that comes just as it begins
-TOLD, CANCELLED = ("winner", "cost_x", "cost_y", "won", "group", "fee"), ("cost_x", "cost_y", "fee")
 
 
 class Judging:
@@ -28,9 +29,8 @@ class Judging:
 
     def __init__(self, campaign: "Campaign", judge: Callable[[Duel], Any], progress: bool) -> None:
         self._campaign, self._judge, self._progress = campaign, judge, progress
-        self._calls: set[threading.Thread] = set()
-        self._ended: SimpleQueue[tuple[threading.Thread, bool | BaseException]] = SimpleQueue()
-        self._cancelled, self._is_over = 0, False
+        self._calls: set[Future[bool]] = set()
+        self._cancelled = 0
 
     def run(
         self, resumed: list[Duel], contexts: Iterable[Any], most: int | None, workers: int
@@ -54,12 +54,10 @@ class Judging:
                         self._collect(leave=workers - 1)
                 self._collect(leave=0)
             finally:
-                self._is_over = True
-                if running := sum(call.is_alive() for call in self._calls):
-                    bar.set_description(f"Waiting for {counted(running, 'call')} under way")
-                for call in self._calls:
-                    while call.is_alive():
-                        call.join(WAKE)
+                running = {each for each in self._calls if not (each.cancel() or each.done())}
+                while running:
+                    bar.set_description(f"Waiting for {counted(len(running), 'call')} under way")
+                    running = wait(running, WAKE).not_done
             bar.set_postfix_str(_spend(self._campaign.status()))
 
     def _duels(self, resumed: list[Duel], contexts: Iterable[Any]) -> Iterator[Duel]:
@@ -75,27 +73,22 @@ class Judging:
     def _start(self, duel: Duel) -> None:
         """In a daemon, unlike an executor's threads, so a second Ctrl-C can leave a hung judge."""
 
-        def work() -> None:
+        def work(future: Future[bool]) -> None:
             try:
-                if not self._is_over:  # Ctrl-C may have come while this thread was starting
-                    self._ended.put((thread, self._call(duel)))
+                if future.set_running_or_notify_cancel():
+                    future.set_result(self._call(duel))
             except BaseException as error:
-                self._ended.put((thread, error))
+                future.set_exception(error)
 
-        self._calls.add(thread := threading.Thread(target=work, daemon=True))
-        thread.start()
+        self._calls.add(future := Future())
+        threading.Thread(target=work, args=[future], daemon=True).start()
 
     def _collect(self, leave: int) -> None:
         """Take the calls that have ended, and wait until no more than so many are left."""
-        while len(self._calls) > leave or not self._ended.empty():
-            try:
-                thread, result = self._ended.get(timeout=WAKE)
-            except Empty:
-                continue
-            self._calls.remove(thread)
-            if isinstance(result, BaseException):
-                raise result
-            self._count(result)
+        while len(self._calls) > leave or any(each.done() for each in self._calls):
+            ended, self._calls = wait(self._calls, WAKE, FIRST_COMPLETED)
+            for future in ended:
+                self._count(future.result())
 
     def _count(self, was_told: bool) -> None:
         self._cancelled = 0 if was_told else self._cancelled + 1
@@ -111,38 +104,28 @@ class Judging:
             if inspect.iscoroutine(outcome):
                 outcome = asyncio.run_coroutine_threadsafe(outcome, self._loop).result()
             keys = _keywords(duel, outcome)
-            is_cancelled = keys.pop("cancel", False)
-            record = self._campaign.cancel if is_cancelled else self._campaign.tell
+            action = "cancel" if keys.pop("cancel", False) else "tell"
+            record = partial(call, partial(getattr(self._campaign, action), duel.id), keys, action)
             try:
-                record(duel.id, **keys)
+                record()
             except KeyboardInterrupt:  # it is paid for, and a repeat is harmless
-                record(duel.id, **keys)
+                record()
                 raise
         except Exception as error:
             error.add_note(f"That was for {duel}. While it is pending, `run` takes it up again.")
             raise
-        return not is_cancelled
-
-
-def in_turn(contexts: Iterable[str]) -> Iterator[str | None]:
-    return cycle(list[str | None](contexts) or [None])
+        return action == "tell"
 
 
 def _keywords(duel: Duel, outcome: Any) -> dict[str, Any]:
-    start = f"for duel {duel.id}, the judge returned {outcome!r:.200}"
     if isinstance(outcome, tuple | list) and len(outcome) == 3:
-        return dict(zip(TOLD, outcome, strict=False))
+        return dict(zip(("winner", "cost_x", "cost_y"), outcome, strict=True))
     if not isinstance(outcome, Mapping) or type(outcome.get("cancel", False)) is not bool:
         raise InputError(
-            f"{start}. Return (winner, cost_x, cost_y), a mapping of `tell`'s keywords, or one "
-            'of `cancel`\'s with "cancel": True.'
+            f"for duel {duel.id}, the judge returned {outcome!r:.200}. Return (winner, cost_x, "
+            "cost_y), a mapping of `tell`'s keywords, or one of `cancel`'s with \"cancel\": True."
         )
-    known = (*(CANCELLED if outcome.get("cancel") else TOLD), "cancel")
-    keys = {key: value for key, value in outcome.items() if key != "id" or value != duel.id}
-    for key in keys:
-        if key not in known:
-            raise InputError(f"{start}, with the unknown key {key!r}. {suggest(str(key), known)}")
-    return keys
+    return {key: value for key, value in outcome.items() if key != "id" or value != duel.id}
 
 
 def _spend(status: Status) -> str:

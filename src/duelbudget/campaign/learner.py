@@ -4,6 +4,7 @@ So a process may die at any point, and new code or new settings need only a repl
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -12,9 +13,8 @@ from typing import Any
 import numpy as np
 
 from duelbudget.campaign.duel_log import DuelLog
-from duelbudget.campaign.events import Asked, Closed, Stopped
+from duelbudget.campaign.events import DuelRecord, EarlierData, Stopped
 from duelbudget.campaign.snapshots import Snapshots
-from duelbudget.campaign.warm_start import for_policy
 from duelbudget.engine import answers, rounds
 from duelbudget.engine.algorithms import LEAST_BUDGET, Algorithm
 from duelbudget.engine.compiler import Compiler, Loop, bound_half, compiler_of, jit_is_disabled
@@ -23,7 +23,7 @@ from duelbudget.engine.rounds import NO_ARM
 from duelbudget.engine.simulator import random_streams
 from duelbudget.engine.user_code import describe
 from duelbudget.model.contract import Context, ContextSpace
-from duelbudget.model.pending import Ticket
+from duelbudget.model.pending import Ticket, WarmStart
 from duelbudget.support import limits
 from duelbudget.support.code_hashes import code_digest
 from duelbudget.support.errors import InputError, PolicyError
@@ -34,6 +34,7 @@ NEAR = 200  # so many events may be replayed while others wait
 # from this many arms, or nanoseconds a compiled round, and a one-off call needs ten times as many.
 MANY_ARMS, SLOW_ROUND, ONE_OFF_FACTOR = 20, 3_000, 10
 LONG_REPLAY = 10_000_000  # compiled nanoseconds
+UNKNOWN_CONTEXT = -1
 
 
 class Learner:
@@ -64,7 +65,9 @@ class Learner:
         if algorithm.built_in and algorithm.answers and "confidence" in known:
             goal = {"confidence": settings.confidence, "tolerance": settings.tolerance}
             parameters = goal | parameters
-        self._rng = random_streams(tuple(settings.seed), settings.repetition)[0]
+        *run, repetition = settings.seed_of or [0]
+        self._seed = [settings.seed, *run, "score"] if run else [settings.seed]
+        self._rng = random_streams(tuple(self._seed), int(repetition))[0]
         with self._blamed(), algorithm.active():
             self._state = algorithm.starter(setting, parameters, None, space)(self._rng)
         identity = algorithm.fingerprint, code_digest(__name__), self.settings_event
@@ -84,15 +87,17 @@ class Learner:
                 f"again. Tell or cancel duel {min(log.pending)} first, or use `switch_policy`."
             )
 
-    def catch_up(self, log: DuelLog, snapshot: bytes, one_off: bool) -> None:
+    def catch_up(self, log: DuelLog, one_off: bool, snapshot: bytes = b"") -> None:
         self._read_contexts(log)
         self.event = self.snapshots.restore(snapshot, self.event)
         self._compile_if_it_pays(one_off, len(log.events) - self.event)
         if self.event == 0 and hasattr(self.algorithm.code, "warm_start"):
-            self._warm_start(log)
+            self._warm_start(log.earlier)
         self._replay(log)
 
-    def choose(self, log: DuelLog, context: str | None, key: str | None) -> Asked | Stopped | None:
+    def choose(
+        self, log: DuelLog, context: str | None, key: str | None
+    ) -> DuelRecord | Stopped | None:
         """The log's next event, or None if a check must come first.
 
         A replay selects and refits only for a duel, so after anything else the state is of no use.
@@ -100,7 +105,8 @@ class Learner:
         self._read_contexts(log)
         self._replay(log)
         self.event += 1
-        choice = self._choice(self._ticket(log.planned_pair(context), context))
+        planned = next(iter(log.planned[context]), None)
+        choice = self._choice(self._ticket(planned, context))
         with self._blamed():
             if (chosen := self._choose(*choice)) is None:
                 stops = answers.stops(self.algorithm, self._state)
@@ -120,7 +126,7 @@ class Learner:
             )
         chance_x, chance_y = chances if hasattr(self.algorithm.code, "draw_chances") else [None] * 2
         x, y = self._names[x], self._names[y]
-        return Asked(len(log.asked) + 1, x, y, context, key, chance_x, chance_y, time.time())
+        return DuelRecord(len(log.duels) + 1, x, y, context, key, chance_x, chance_y, time.time())
 
     def answer(self) -> dict[str, float]:
         """The shares that the policy recommends, largest first."""
@@ -149,34 +155,50 @@ class Learner:
             for number, name in enumerate(list(log.contexts)[known:], known):
                 self._contexts[name], self._features[number] = number, log.contexts[name]
 
-    def _warm_start(self, log: DuelLog) -> None:
-        features = self._features.copy()
-        earlier = for_policy(log.warm_start, self._arms, self._contexts, self._ceiling, features)
-        if len(earlier.pairs) or len(earlier.plays):
-            with self._blamed():
-                if self.algorithm.compiled:
-                    self.algorithm.code.warm_start(self._state, earlier)
-                else:
-                    self._state.warm_start(earlier)
+    def _warm_start(self, known: EarlierData) -> None:
+        arms = self._arms
+
+        def number(context: str | None) -> int:
+            return self._contexts.get(context, UNKNOWN_CONTEXT) if self._contexts else 0
+
+        wins: dict[tuple[int, int, int], list[float]] = defaultdict(lambda: [0.0, 0.0])
+        for x, y, where, won, weight, _ in sorted(known.votes, key=lambda v: (*v[:2], v[2] or "")):
+            if x in arms and y in arms and number(where) != UNKNOWN_CONTEXT and weight > 0:
+                pair = wins[min(arms[x], arms[y]), max(arms[x], arms[y]), number(where)]
+                pair[arms[x] > arms[y]] += won * weight
+                pair[arms[x] < arms[y]] += (1 - won) * weight
+        plays = [(arms[arm], number(where)) for arm, where, _ in known.costs if arm in arms]
+        costs = [cost for arm, _, cost in known.costs if arm in arms]
+        earlier = WarmStart(
+            pairs=np.array(list(wins), dtype=np.int64).reshape(-1, 3),
+            wins=np.reshape(list(wins.values()), (-1, 2)),
+            plays=np.array(plays, dtype=np.int64).reshape(-1, 2),
+            costs=np.minimum(np.reshape(costs, (-1, len(self._ceiling))) / self._ceiling, 1.0),
+            features=self._features.copy(),
+        )
+        with self._blamed():
+            if (wins or plays) and self.algorithm.compiled:
+                self.algorithm.code.warm_start(self._state, earlier)
+            elif wins or plays:
+                self._state.warm_start(earlier)
 
     def _replay(self, log: DuelLog) -> None:
         with self._blamed():
-            for event in log.events[self.event :]:
+            for duel in log.events[self.event :]:
                 self.event += 1
-                if isinstance(event, Asked | Closed):
-                    duel = log.asked[event.id]
-                    is_active = duel.x in self._arms and duel.y in self._arms
-                    pair, chances = (duel.x, duel.y), (duel.chance_x or 0.0, duel.chance_y or 0.0)
-                    ticket = self._ticket(pair if is_active else None, duel.context, chances)
-                    if isinstance(event, Asked) and is_active:
+                if not isinstance(duel, DuelRecord):
+                    continue
+                is_active = duel.x in self._arms and duel.y in self._arms
+                pair, chances = (duel.x, duel.y), (duel.chance_x or 0.0, duel.chance_y or 0.0)
+                ticket = self._ticket(pair if is_active else None, duel.context, chances)
+                if duel.state == "pending":
+                    if is_active:
                         self._give_again(ticket)
-                    # A duel that was pending when its arm retired still spends the budget.
-                    if isinstance(event, Closed) and (
-                        is_active or self.event > self.settings_event
-                    ):
-                        if (expiry := log.superseded.get(event.id, event)) is not event:
-                            ticket = self._revive(ticket, expiry)
-                        self._end(ticket, event, told=ticket.x != NO_ARM and event.state == "told")
+                # A duel that was pending when its arm retired still spends the budget.
+                elif is_active or self.event > self.settings_event:
+                    if (expiry := log.history[duel.id][1]) is not duel:
+                        ticket = self._revive(ticket, expiry)
+                    self._end(ticket, duel, told=ticket.x != NO_ARM and duel.state == "told")
 
     def _give_again(self, ticket: Ticket) -> None:
         """The duel was given, even if this code or these settings would have stopped before it."""
@@ -187,7 +209,7 @@ class Learner:
         if chosen is None:
             self._late_steps["count_pending"](self._state, ticket, 1)
 
-    def _revive(self, ticket: Ticket, expiry: Closed) -> Ticket:
+    def _revive(self, ticket: Ticket, expiry: DuelRecord) -> Ticket:
         """Undo an expiry. A policy that cannot take delay hears only what the duel cost."""
         refund = np.add(expiry.cost_x, expiry.cost_y) / self._ceiling
         if refund.any():
@@ -210,12 +232,14 @@ class Learner:
     def _choice(self, ticket: Ticket) -> tuple[Any, ...]:
         return self._state, self._rng, ticket, len(self._names), self._settings.self_duels
 
-    def _end(self, ticket: Ticket, end: Closed, told: bool) -> None:
+    def _end(self, ticket: Ticket, end: DuelRecord, told: bool) -> None:
         spent = np.array([end.cost_x, end.cost_y]) / self._ceiling
-        seen, won = np.minimum(spent, float(told)), end.won or 0.0
+        seen, won = np.minimum(spent, float(told)), end.won
         x_won = won == 1
-        if 0 < won < 1:  # for a policy that takes only wins, every process tosses the same coin
-            toss = int(digest(self._settings.seed, end.id), 16)
+        if (
+            told and 0 < won < 1
+        ):  # for a policy that takes only wins, every process tosses the same coin
+            toss = int(digest(self._seed, end.id), 16)
             x_won = toss % 2 == 1 if won == 0.5 else toss % 2**32 < won * 2**32
         if told:
             self._learn(self._state, ticket, won, x_won, *seen)

@@ -9,13 +9,14 @@ import sqlite3
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from duelbudget.campaign import storage
 from duelbudget.campaign.duel_log import DuelLog
-from duelbudget.campaign.events import Asked, Closed, EarlierData, NewContexts
+from duelbudget.campaign.events import DuelRecord, EarlierData, NewContexts
 from duelbudget.campaign.file_locks import locked_folder
 from duelbudget.campaign.inputs import checked
 from duelbudget.campaign.settings import Settings
@@ -43,7 +44,7 @@ def upgrade(path: Path) -> str | None:
             storage.replace(path, storage.image(log.events)[0])
     # Such a file is byte for byte one that was closed at that point, so only its owner can know.
     return (
-        f"it was upgraded to format {storage.FORMAT} with {len(log.asked):,} duels, and the old "
+        f"it was upgraded to format {storage.FORMAT} with {len(log.duels):,} duels, and the old "
         f"file is kept as {kept.name}. If it was moved after a crash, any later duels are in the "
         f"{path.name}-wal that stayed behind: put that here as {kept.name}-wal, and open "
         f"{kept.name}."
@@ -84,19 +85,29 @@ def _read_tables(sql: sqlite3.Connection) -> DuelLog:
     log.record(_typed(warm_start))
     for kind, at, terms, *duel, state, won, u, v, group, closed_at in _rows(sql, _JOURNAL):
         if kind == "changed":
-            log.record(checked(Settings, json.loads(terms) | {"at": at}, "terms"))
+            log.record(_settings(json.loads(terms), at))
         elif kind == "asked":
-            log.record(asked := _typed(Asked(*duel)))
+            log.record(asked := _typed(DuelRecord(*duel)))
             known = asked.x in log.settings.arms and asked.y in log.settings.arms
             _require(known and asked.context in (log.contexts or [None]), f"duel {asked.id}")
         else:
             _require(won in ((0, 0.5, 1) if state == "told" else (None,)), f"duel {duel[0]}")
-            ending = Closed(duel[0], state, won, json.loads(u), json.loads(v), group, closed_at)
-            log.record(_typed(ending))
+            ended = replace(log.pending[duel[0]], state=state, group=group, closed_at=closed_at)
+            ended.cost_x, ended.cost_y, ended.fee = json.loads(u), json.loads(v), log.settings.fee
+            ended.votes = [] if won is None else [[won, None]]
+            log.record(_typed(ended))
     totals, status = json.loads(sql.execute("SELECT * FROM totals").fetchone()[0]), log.status()
     counted = all(getattr(status, state) == count for state, count in totals["counts"].items())
     _require(counted and totals["spent"] == list(status.spent.values()), "a total")
     return log
+
+
+def _settings(terms: dict[str, Any], at: float) -> Any:
+    (seed, *run), repetition = terms.pop("seed"), terms.pop("repetition")
+    seed_of = (*run[:2], repetition) if run else None
+    return checked(
+        Settings, terms | {"at": at, "fee": 0, "seed": seed, "seed_of": seed_of}, "terms"
+    )
 
 
 def _rows(sql: sqlite3.Connection, query: str) -> list[Any]:

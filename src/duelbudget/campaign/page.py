@@ -10,9 +10,9 @@ from typing import Any, cast
 import numpy as np
 
 from duelbudget.campaign.duel_log import DuelLog
-from duelbudget.campaign.events import Closed, Event
+from duelbudget.campaign.events import DuelRecord, Event
 from duelbudget.campaign.inputs import Location, checked
-from duelbudget.campaign.recommendation import gather
+from duelbudget.campaign.recommendation import Evidence
 from duelbudget.campaign.records import Status
 from duelbudget.campaign.session import Session
 from duelbudget.report.excerpts import excerpts
@@ -33,6 +33,7 @@ from duelbudget.support.words import capitalised, counted, joined, plain
 MOMENTS = 12  # each takes a recommendation
 NEXT_PAIRS = 10
 BOOKKEEPING = {"context_room", "dimensions", "at", "retired_rounds", "retired_spend"}
+BOOKKEEPING |= {"next_pairs", "new_arms"}  # which only a study uses
 
 
 def write_page(session: Session, to: Any) -> Path:
@@ -87,7 +88,7 @@ def _standing(status: Status) -> str:
 
 def _history(events: Sequence[Event], last: Recommendation | None) -> Iterator[Moment]:
     """What was spent and believed at even steps, under the settings of the time."""
-    told = [n for n, e in enumerate(events, 1) if isinstance(e, Closed) and e.state == "told"]
+    told = [n for n, e in enumerate(events, 1) if isinstance(e, DuelRecord) and e.state == "told"]
     steps = len(told) * np.arange(1, MOMENTS) // MOMENTS
     log = DuelLog()
     for end in [*sorted({told[step] for step in steps} - {told[-1]}), len(events)]:
@@ -95,7 +96,7 @@ def _history(events: Sequence[Event], last: Recommendation | None) -> Iterator[M
             log.record(event)
         found = last if end == len(events) else None
         with suppress(InputError):  # the votes do not connect yet
-            found = found or gather(log).recommend()
+            found = found or Evidence(log).recommend()
         status = log.status()
         chances = dict(zip(found.arms.arm, found.arms.chance_in_mix, strict=True)) if found else {}
         yield Moment(status.told, status.spent, chances, bool(found and found.settled))

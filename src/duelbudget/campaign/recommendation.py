@@ -1,86 +1,132 @@
-"""A campaign's votes and costs, earlier ones included, as a recommendation takes them."""
+"""A campaign's recommendation, and whether it lets a campaign under `find_best` end.
+
+The recommendation decides that, since it also knows of groups, contexts and percentile limits.
+"""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from duelbudget.campaign.duel_log import DuelLog
-from duelbudget.campaign.inputs import Limit, amount
-from duelbudget.campaign.records import Duel
-from duelbudget.campaign.settings import Settings
+from duelbudget.campaign.events import Checked
+from duelbudget.campaign.inputs import Limit
 from duelbudget.model.costs import Costs
 from duelbudget.report.recommendation import Recommendation, recommend_from_votes
-from duelbudget.support.arrays import Floats, Ints
+from duelbudget.support.arrays import Ints
 from duelbudget.support.errors import InputError, listing
 from duelbudget.votes.posterior.votes import Votes
+from duelbudget.votes.recommendation.best_mix import BestMix
+from duelbudget.votes.recommendation.next_pairs import next_pairs
+from duelbudget.votes.recommendation.program import WITHIN
 from duelbudget.votes.recommendation.spending import PercentileLimit
 
+FEW_COSTS = 10  # of each arm, before a limit is given up
+_DRAWS, _LUCKIEST = 400, 0.005  # of the mean costs, and the quantile that stands for the best case
+# The pairs must outlast the policy's stage, after which its own choices would take over.
+_FEWEST_PAIRS, _SHARE_OF_VOTES, _MOST_PAIRS = 20, 0.2, 10_000
 
-@dataclass(frozen=True, eq=False)
+
 class Evidence:
-    """What the first `seen` events say of the arms that have not retired. It needs no log."""
+    """A copy of what a log says of the arms that have not retired."""
 
-    seen: int
-    settings: Settings
-    votes: Votes
-    costs: Costs
-    observed: Ints  # by arm: how many costs have been seen
-    contexts: tuple[Ints, list[str], Floats] | None
-    pending: list[Duel]
+    def __init__(self, log: DuelLog) -> None:
+        self.settings, self._seen = log.settings, len(log.events)
+        self._votes, (self._costs, self._observed) = _votes(log), _costs(log)
+        self._pending = list(log.pending.values())
+        # A context weighs as often as it was asked for, plus once, so none is left without advice.
+        asked = Counter(duel.context for duel in log.duels.values())
+        weights, where = np.array([asked[name] + 1.0 for name in log.contexts]), self._votes.context
+        self._contexts = None if where is None else (where, list(log.contexts), weights)
 
     def recommend(self, budget_per_round: Any = None) -> Recommendation:
         settings, rate = self.settings, 2 * self.settings.serving_limits
         if budget_per_round is not None:
-            rate[:] = amount(budget_per_round, "budget_per_round", settings.resources, Limit)
+            rate[:] = settings.amount(budget_per_round, "budget_per_round", Limit)
         elif settings.horizon and settings.serving_budget is None:
             rate = np.array(settings.budget) / settings.horizon
-        if not len(self.votes.weight):
+        if not len(self._votes.weight):
             raise InputError("there is no vote between two of its arms yet. Tell some duels first.")
-        limits = [PercentileLimit(*limit) for limit in settings.limits]
+        limits = [
+            PercentileLimit(limit.position(settings.resources), limit.percentile, limit.at_most)
+            for limit in settings.limits
+        ]
         return recommend_from_votes(
-            self.votes,
-            self.costs,
+            self._votes,
+            self._costs,
             rate,
             limits=limits,
-            seed=settings.seed[0],
-            contexts=self.contexts,
+            seed=settings.seed,
+            contexts=self._contexts,
             goal=settings,
             fee=np.array(settings.fee),
         )
 
+    def check(self, found: Recommendation | None = None) -> Checked:
+        """Whether the campaign may end, and what it should ask if not."""
+        try:
+            found = found or self.recommend()
+        except InputError:  # there is no vote yet, or the votes do not connect
+            return Checked(self._seen, "unsettled")
+        best = found.best
+        # Until an arm's cost is seen, `max_cost` stands for it, and may shut the best arm out.
+        needed = (1 if best.keeps_limits else FEW_COSTS) * np.isfinite(best.limits).any()
+        if (lacking := (needed - self._observed).clip(0)).any():
+            return Checked(self._seen, "unsettled", list(_pairs_for_costs(best, lacking.tolist())))
+        if found.settled:
+            return Checked(self._seen, "settled")
+        if not best.keeps_limits and _is_out_of_reach(best):
+            return Checked(self._seen, "infeasible")
+        return Checked(self._seen, "unsettled", list(self._pairs_for_votes(best)))
 
-def gather(log: DuelLog) -> Evidence:
-    votes, pending = _votes(log), [asked.duel for asked in log.pending.values()]
-    # A context weighs as often as it was asked for, plus once, so none is left without advice.
-    asked = Counter(duel.context for duel in log.asked.values())
-    weights = np.array([asked[name] + 1.0 for name in log.contexts])
-    where = None if votes.context is None else (votes.context, list(log.contexts), weights)
-    return Evidence(len(log.events), log.settings, votes, *_costs(log), where, pending)
+    def _pairs_for_votes(self, best: BestMix) -> Iterator[list[Any]]:
+        """Each context's next pairs, by how often it comes, less those that are already pending."""
+        beliefs = best.beliefs
+        count = max(_FEWEST_PAIRS, 2 * len(beliefs.arms), _SHARE_OF_VOTES * beliefs.votes.sum() / 2)
+        count = min(count, _MOST_PAIRS) + len(self._pending)
+        pending = Counter((frozenset((d.x, d.y)), d.context or "") for d in self._pending)
+        for context, own in enumerate((count * beliefs.weights).round().astype(int).tolist()):
+            for x, y, name in next_pairs(best, own, context) if own else ():
+                pending[pair := (frozenset((x, y)), name)] -= 1
+                if pending[pair] < 0:
+                    yield [x, y, name or None]
+
+
+def _pairs_for_costs(best: BestMix, lacking: list[int]) -> Iterator[list[Any]]:
+    """The two arms that lack the most costs, again and again, in the commonest context."""
+    beliefs, left = best.beliefs, Counter(dict(zip(best.beliefs.arms, lacking, strict=True)))
+    context = beliefs.contexts[beliefs.weights.argmax()] or None
+    while (top := left.most_common(2))[0][1] > 0:
+        pair = [arm for arm, _ in top]
+        left.subtract(pair)
+        yield [*(pair if top[0][1] % 2 else pair[::-1]), context]
+
+
+def _is_out_of_reach(best: BestMix) -> bool:
+    """Whether no mix would keep the limits, even if every arm were as cheap as it may be."""
+    draws = best.spending.draw(_DRAWS, np.random.default_rng(best.seed))
+    least = np.quantile(draws, [_LUCKIEST], axis=0)
+    return bool(best.solve(best.limits[None], None, demands=least).used.max() > WITHIN)
 
 
 def _votes(log: DuelLog) -> Votes:
     """The earlier votes and then the told ones, between active arms and in known contexts."""
-    earlier, arms = log.warm_start, log.settings.active
-    duels: list[int | None] = [None] * len(earlier.votes)
-    told, voters = [], [None] * len(earlier.votes)
-    for duel, end in log.told():
-        for share, voter in (own := log.votes(duel.id)):
-            told.append((duel.x, duel.y, duel.context, share, 1, end.group))
-            duels.append(duel.id if len(own) > 1 else None)
-            voters.append(voter)
-    x, y, context, won, weight, group = np.array([*earlier.votes, *told], object).reshape(-1, 6).T
+    earlier, arms = log.earlier, log.settings.active
+    told = [
+        (duel.x, duel.y, duel.context, won, 1, duel.group, duel.id if duel.votes[1:] else None, who)
+        for duel in log.duels.values()
+        for won, who in duel.votes
+    ]
+    rows = np.array([(*vote, None, None) for vote in earlier.votes] + told, object).reshape(-1, 8)
+    x, y, context, share, weight, group, duel_id, voter = rows.T
 
-    def padded(columns: dict[str, list[int]]) -> dict[str, Ints]:
-        return {
-            f"earlier {name}": np.array(own + [-1] * len(told)) for name, own in columns.items()
-        }
-
-    def coded(**columns: Any) -> dict[str, Ints]:
-        codes = {name: pd.factorize(np.array(own, object))[0] for name, own in columns.items()}
-        return {name: own for name, own in codes.items() if (own >= 0).any()}
+    def groupings(of_earlier: dict[str, list[int]], **columns: Any) -> dict[str, Ints]:
+        """Each vote's group by number, or -1 for none."""
+        codes = {name: pd.factorize(own)[0] for name, own in columns.items() if pd.notna(own).any()}
+        unknown = [-1] * len(told)
+        return codes | {f"earlier {n}": np.array(own + unknown) for n, own in of_earlier.items()}
 
     first, second = (pd.Index(arms).get_indexer(side) for side in (x, y))
     where = pd.Index(list(log.contexts)).get_indexer(context) if log.contexts else None
@@ -88,10 +134,10 @@ def _votes(log: DuelLog) -> Votes:
         tuple(arms),
         first,
         second,
-        share=won.astype(float),
+        share=share.astype(float),
         weight=weight.astype(float),
-        groupings=coded(group=group, duel=duels) | padded(earlier.groupings),
-        candidates=coded(voter=voters) | padded(earlier.candidates),
+        groupings=groupings(earlier.groupings, group=group, duel=duel_id),
+        candidates=groupings(earlier.candidates, voter=voter),
         sides_as_shown=earlier.sides_as_shown,
         context=where,
         cast=None if earlier.cast is None else np.append(earlier.cast, np.ones(len(told))),
@@ -102,12 +148,12 @@ def _votes(log: DuelLog) -> Votes:
 
 def _costs(log: DuelLog) -> tuple[Costs, Ints]:
     """With the number of each arm's that were seen."""
-    settings, told = log.settings, log.told()
+    settings, told = log.settings, [duel for duel in log.duels.values() if duel.state == "told"]
     observed: dict[str, list[list[float]]] = {arm: [] for arm in settings.active}
     for arm, cost in (
-        *((arm, cost) for arm, _, cost in log.warm_start.costs),
-        *((duel.x, end.cost_x) for duel, end in told),
-        *((duel.y, end.cost_y) for duel, end in told),
+        *((arm, cost) for arm, _, cost in log.earlier.costs),
+        *((duel.x, duel.cost_x) for duel in told),
+        *((duel.y, duel.cost_y) for duel in told),
     ):
         if arm in observed:
             observed[arm].append(cost)

@@ -1,58 +1,46 @@
-"""A campaign's settings: its arms, its budget and its policy."""
+"""A campaign's settings: its arms, its budget, its goal and its policy."""
 
-import json
-import os
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field, model_validator
-from pydantic_core import from_json
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from duelbudget.campaign import inputs
-from duelbudget.campaign.inputs import (
-    UNSAID,
-    Count,
-    Flag,
-    Horizon,
-    Limit,
-    Location,
-    Number,
-    Several,
-    Text,
-    checked,
-)
-from duelbudget.engine.algorithms import Algorithm, load_algorithm, load_from_memory
+from duelbudget.campaign.inputs import UNSAID, Count, Flag, Horizon, Limit, Number, Several, Text
 from duelbudget.engine.ledger import ROUNDING
+from duelbudget.study.document import within
+from duelbudget.study.recommendation_keys import RecommendationSection
 from duelbudget.support import limits
 from duelbudget.support.arrays import Floats
 from duelbudget.support.errors import InputError, listing
-from duelbudget.votes.identification.stopping import Goal
 
-CLASS = "class "  # begins the stored name of a policy that was given as a class
 FIND_BEST = "find_best"
 
 
-class Settings(Goal):
+def _amount(kind: Any, absent: float | None = UNSAID) -> BeforeValidator:
+    return BeforeValidator(
+        lambda given, settings: inputs.amount(given, settings.data["resources"], kind, absent)
+    )
+
+
+class Settings(RecommendationSection):
     """Amounts have an entry for each resource. A new field needs a default and a new FORMAT."""
 
     arms: list[str]  # retired ones included
     resources: list[str]
-    horizon: Horizon | None
-    budget: list[float]
-    max_cost: list[float]
-    fee: list[float] = Field(default_factory=lambda: [0.0])  # for each vote
+    horizon: Horizon | None = None
+    budget: Annotated[list[float], _amount(Limit)]
+    max_cost: Annotated[list[float], _amount(Limit)]
+    fee: Annotated[list[float], _amount(Number, absent=0.0)]  # for each vote
     votes_per_duel: Several = 1  # whose fees a pending duel reserves
-    serving_budget: list[float | None] | None = None  # None within it is no limit
-    limits: list[tuple[int, float, float]] = Field(default_factory=list)  # as PercentileLimit
+    serving_budget: Annotated[list[float | None], _amount(Limit | None, absent=None)] | None = None
     policy: str = ""
     parameters: dict[str, Any] = Field(default_factory=dict)
-    seed: list[Any]  # a number, and the names that a study's run adds to it
-    repetition: int
+    seed: Count
+    seed_of: tuple[Text, Text, Count] | None = None
     self_duels: Flag
-    expire_after: Number | None
-    expiry_cost: list[float]
+    expire_after: Number | None = None
+    expiry_cost: Annotated[list[float], _amount(Number)] | None = None
     context_room: int = 0  # how many contexts the policy is sized for
     dimensions: int = 0  # of their features
     retired: list[str] = Field(default_factory=list)
@@ -73,13 +61,18 @@ class Settings(Goal):
 
     @property
     def duel_fee(self) -> Floats:
-        return np.full(len(self.resources), self.votes_per_duel * np.array(self.fee))
+        return self.votes_per_duel * np.array(self.fee)
 
     @property
     def serving_limits(self) -> Floats:
         """The serving budget, which is infinite where there is none."""
         given = self.serving_budget or [None] * len(self.resources)
         return np.array([np.inf if limit is None else limit for limit in given])
+
+    @field_validator("limits", mode="before")
+    @classmethod
+    def _none_is_no_limit(cls, given: Any) -> Any:
+        return [] if given is None else given
 
     @model_validator(mode="after")
     def _allows_a_duel(self) -> Self:
@@ -96,50 +89,34 @@ class Settings(Goal):
                     f"the budget of {budget:g} for {resource!r} cannot cover one duel, whose two "
                     f"arms may each cost {most:g}{fees}. Raise `budget`, or lower `max_cost`."
                 )
+        for index, limit in enumerate(self.limits):
+            with within("limits", index):
+                limit.position(self.resources)
+        self.expiry_charge(None, "expiry_cost")
         return self
 
     def replace(self, **changes: Any) -> Self:
-        with inputs.explained():
-            return self.model_validate(vars(self) | changes)
+        """A change that is UNSAID leaves its field as it is."""
+        said = {key: value for key, value in changes.items() if value is not UNSAID}
+        settings: Self = inputs.checked(Settings, self.model_dump() | said)
+        return settings
 
-    def reserved_cost(self, given: Any, key: str) -> list[float]:
+    def amount(self, given: Any, key: str, kind: Any = Number, absent: Any = UNSAID) -> list[float]:
+        """The argument `key`, as in `inputs.amount`."""
+        with inputs.explained(key):
+            return inputs.amount(given, self.resources, kind, absent)
+
+    def expiry_charge(self, given: Any, key: str) -> list[float]:
         """What to charge each arm of an expired duel."""
-        cost = inputs.amount(self.expiry_cost if given is None else given, key, self.resources)
+        cost = self.expiry_cost or self.max_cost if given is None else self.amount(given, key)
         if np.greater(cost, self.max_cost).any():
             raise InputError(f"`{key}` is above `max_cost`, which is all that a duel has reserved.")
         return cost
 
     def fee_for(self, votes: int, given: Any) -> list[float]:
-        """What so many votes cost, at the `given` fee or else the campaign's. Empty if nothing."""
-        fee = self.fee if given is None else _fee(given, self.resources)
-        return [votes * each for each in fee] if votes and any(fee) else []
-
-    def with_goal(self, serving_budget: Any, limits: Any, confidence: Any, tolerance: Any) -> Self:
-        """From the arguments of `Campaign.change_goal`."""
-        changes: dict[str, Any] = {
-            key: checked(Number, given, key)
-            for key, given in (("confidence", confidence), ("tolerance", tolerance))
-            if given is not None
-        }
-        if serving_budget is None:
-            changes["serving_budget"] = None
-        elif serving_budget is not UNSAID:
-            about = "serving_budget", self.resources, Limit, None
-            changes["serving_budget"] = inputs.partial_amount(serving_budget, *about)
-        if limits is not UNSAID:
-            changes["limits"] = [] if limits is None else _percentile_limits(limits, self.resources)
-        return self.replace(**changes)
-
-    def with_parameters(self, algorithm: Algorithm, given: Any) -> Self:
-        """`find_best` and the recommendation have one goal, whichever of them is given it."""
-        if self.horizon is None and not algorithm.answers:
-            raise InputError(
-                f"{algorithm.name} cannot stop by itself, and paces its duels over a `horizon`. "
-                f"Create the campaign with one, or use {FIND_BEST}, which stops once it is sure."
-            )
-        own = _checked_parameters(algorithm, given)
-        goal = {key: own.pop(key) for key in Goal.model_fields if self.settles and key in own}
-        return self.replace(parameters=own, **goal)
+        """What so many votes cost, at the `given` fee or else the campaign's."""
+        fee = self.fee if given is None else self.amount(given, "fee", absent=0.0)
+        return [votes * each for each in fee]
 
     def raised(self, budget: Any, horizon: Any) -> Self:
         """These settings with new totals, of which None leaves one as it is."""
@@ -152,9 +129,8 @@ class Settings(Goal):
                 f"one `budget` would raise all of {listing(self.resources)} to it. Give a total "
                 "for each."
             )
-        given = self.budget if budget is None else budget
-        amounts = inputs.amount(given, "budget", self.resources, Limit)
-        rounds = self.horizon if horizon is None else checked(Horizon, horizon, "horizon")
+        amounts = self.budget if budget is None else self.amount(budget, "budget", Limit)
+        rounds = self.horizon if horizon is None else inputs.checked(Horizon, horizon, "horizon")
         names = [*(f"budget for {resource!r}" for resource in self.resources), "horizon"]
         totals = zip(names, [*self.budget, self.horizon or 0], [*amounts, rounds or 0], strict=True)
         for name, old, new in totals:
@@ -164,104 +140,3 @@ class Settings(Goal):
                     "total, not the rise."
                 )
         return self.replace(budget=amounts, horizon=rounds)
-
-
-def first_settings(
-    arms: Any,
-    budget: Any,
-    max_cost: Any,
-    fee: Any,
-    expiry_cost: Any,
-    seed: Any,
-    seed_of: Any,
-    **others: Any,
-) -> Settings:
-    """From the arguments of `Campaign.create`. Those in `others` are fields as they stand."""
-    if budget is UNSAID or max_cost is UNSAID:
-        raise InputError(
-            "it needs a `budget` for all duels together, and a `max_cost` for one arm in one duel."
-        )
-    resources = inputs.resource_names(budget, max_cost)
-    most = inputs.amount(max_cost, "max_cost", resources, Limit)
-    seeds, repetition = [checked(Count, seed, "seed")], 0
-    if seed_of is not None:
-        *labels, repetition = checked(tuple[Text, Text, Count], seed_of, "seed_of")
-        seeds += [*labels, "score"]
-    with inputs.explained():
-        settings = Settings(
-            arms=checked(inputs.Names, arms, "arms"),
-            resources=resources,
-            budget=inputs.amount(budget, "budget", resources, Limit),
-            max_cost=most,
-            fee=_fee(fee, resources),
-            expiry_cost=most,
-            seed=seeds,
-            repetition=repetition,
-            **others,
-        )
-    return settings.replace(expiry_cost=settings.reserved_cost(expiry_cost, "expiry_cost"))
-
-
-def stored_name(policy: Any, folder: Path) -> str:
-    """A user's file is stored by its path from the campaign's folder, so both can move together."""
-    if isinstance(policy, type):
-        return CLASS + policy.__qualname__
-    name: str = checked(Location, policy, "policy")
-    if not (file := _file_of(name)):
-        return name
-    if not Path(file).is_file():
-        raise InputError(f"there is no policy file {file}. Check the path.")
-    return os.path.relpath(Path(file).resolve(), folder) + name.removeprefix(file)
-
-
-def find_algorithm(name: str, folder: Path, classes: Mapping[str, type]) -> Algorithm:
-    if name.startswith(CLASS):
-        own = name.removeprefix(CLASS)
-        if name not in classes:
-            raise InputError(
-                f"its policy is the class {own}, which a file cannot hold. Pass it again, as "
-                f"Campaign.open(path, policy={own})."
-            )
-        return load_from_memory(own, classes[name])
-    if (file := _file_of(name)) and not (folder / file).is_file():
-        raise InputError(
-            f"its policy's file, {folder / file}, is gone. Put it back, or use `switch_policy`."
-        )
-    algorithm = load_algorithm(name, folder)
-    if algorithm.is_oracle:
-        raise InputError(f"{name} must be told the true preferences. Choose a policy that learns.")
-    return algorithm
-
-
-def _checked_parameters(algorithm: Algorithm, given: Any) -> Any:
-    """The parameters as the file will give them back."""
-    given = checked(dict[str, Any] | None, given, "parameters") or {}
-    for key in given:
-        algorithm.check_name(key)
-    try:
-        with inputs.explained("parameters"):
-            return from_json(json.dumps(algorithm.check(given), default=lambda a: a.tolist()))
-    except (AttributeError, TypeError):
-        raise InputError("`parameters` may hold only numbers, text, lists and mappings.") from None
-
-
-def _fee(given: Any, resources: list[str]) -> list[float]:
-    return inputs.partial_amount(given, "fee", resources, Number, 0.0)
-
-
-def _percentile_limits(given: Any, resources: list[str]) -> list[tuple[int, float, float]]:
-    from duelbudget.study.recommendation_keys import RecommendationSection
-
-    with inputs.explained():
-        sections = RecommendationSection.model_validate({"limits": given}).limits
-    found = []
-    for index, limit in enumerate(sections):
-        with inputs.explained("limits", str(index)):
-            found.append((limit.position(resources), limit.percentile, limit.at_most))
-    return found
-
-
-def _file_of(policy: str) -> str | None:
-    """The file of `my_policy.py` or `my_policy.py:MyPolicy`."""
-    file = policy if policy.endswith(".py") else policy.rpartition(":")[0]
-    return file if file.endswith(".py") else None

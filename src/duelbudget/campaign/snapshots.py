@@ -3,10 +3,7 @@
 It is only a cache. One that other code or other settings made is passed over.
 """
 
-import gzip
 import json
-import warnings
-import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -26,10 +23,15 @@ class Snapshots:
     def __init__(self, state: Any, rng: Generator, *identity: Any) -> None:
         parts = list(_leaves(state))
         arrays = [part for part in parts if isinstance(part, np.ndarray)]
+        scalars = [
+            part for part in parts if isinstance(part, int | float | str | np.generic | None)
+        ]
         self._arrays = [array for array in arrays if array.flags.writeable]
         self._rng, size = rng, sum(array.nbytes for array in self._arrays)
-        self._possible = all(map(_is_plain, parts)) and size <= MOST_BYTES
-        self._key = digest(identity, [_layout(part) for part in parts if _is_plain(part)])
+        # All that can change in it must be the bytes of arrays. That rules out a plain class.
+        is_plain = len(scalars) + sum(not array.dtype.hasobject for array in arrays) == len(parts)
+        self._possible = is_plain and size <= MOST_BYTES
+        self._key = digest(identity, repr(scalars), [(a.dtype.str, a.shape) for a in arrays])
         self._interval = max(FEWEST_EVENTS, size // BYTES_AN_EVENT)
         self._seen = 0  # the event of the latest one that this process knows of
 
@@ -50,18 +52,8 @@ class Snapshots:
         if self._possible and event - self._seen >= self._interval:
             fields = self._key, event, self._rng.bit_generator.state
             header = json.dumps(fields, default=np.ndarray.tolist).encode() + b"\n"
-            data = b"".join([header, *(array.tobytes() for array in self._arrays)])
-            file.save_snapshot(gzip.compress(data, 1))  # gzip has a checksum of its own
+            file.save_snapshot(b"".join([header, *(array.tobytes() for array in self._arrays)]))
             self._seen = event
-
-
-def unpacked(stored: bytes, label: str) -> bytes:
-    try:
-        return gzip.decompress(stored)
-    except (OSError, EOFError, zlib.error):
-        message = "its cache of the policy's state is damaged. No duel is lost, but check the disk."
-        warnings.warn(f"{label}: {message}", stacklevel=1)
-        return b""
 
 
 def _leaves(value: Any) -> Iterator[Any]:
@@ -70,14 +62,3 @@ def _leaves(value: Any) -> Iterator[Any]:
             yield from _leaves(part)
     else:
         yield value
-
-
-def _is_plain(value: Any) -> bool:
-    """Whether all that can change in it is the bytes of an array. A plain class is not."""
-    if isinstance(value, np.ndarray):
-        return not value.dtype.hasobject
-    return isinstance(value, int | float | str | np.generic | None)
-
-
-def _layout(value: Any) -> Any:
-    return [value.dtype.str, value.shape] if isinstance(value, np.ndarray) else repr(value)

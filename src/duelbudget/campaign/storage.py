@@ -5,12 +5,13 @@ keeps a rollback journal, so whatever a call has committed is in the file itself
 """
 
 import errno
+import gzip
 import json
 import os
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,8 +25,7 @@ from duelbudget.support.files import atomically
 APPLICATION = b"Duel"
 FORMAT = 2
 PAGE_BYTES = 4096
-_OF_THE_START = "id", "x", "y", "context", "key", "chance_x", "chance_y"
-_OF_THE_END = "won", "cost_x", "cost_y", "fee"
+_COLUMNS = "id x y context key chance_x chance_y asked_at state cost_x cost_y fee closed_at"
 # `snapshot` is a cache, and the view `duels` is only for those who read the file with SQL.
 SCHEMA = f"""
 PRAGMA page_size = {PAGE_BYTES};
@@ -36,17 +36,10 @@ CREATE TABLE head (event INTEGER NOT NULL, checksum INTEGER NOT NULL);
 CREATE TABLE snapshot (data BLOB NOT NULL);
 INSERT INTO head VALUES (0, 0);
 CREATE VIEW duels AS SELECT
-    {", ".join(f"json_extract(start, '$.{name}') AS {name}" for name in _OF_THE_START)},
-    {", ".join(f"json_extract(ending, '$.{name}') AS {name}" for name in _OF_THE_END)},
-    coalesce(json_extract(ending, '$.state'), 'pending') AS state,
-    json_extract(ending, '$.group') AS vote_group,
-    json_extract(start, '$.at') AS asked_at,
-    json_extract(ending, '$.at') AS closed_at
-FROM (
-    SELECT max(data) FILTER (WHERE kind = 'asked') AS start,
-        max(event) FILTER (WHERE kind = 'closed') AS last
-    FROM journal WHERE kind IN ('asked', 'closed') GROUP BY json_extract(data, '$.id')
-) LEFT JOIN (SELECT event, data AS ending FROM journal) ON event = last;
+    {", ".join(f"json_extract(data, '$.{name}') AS {name}" for name in _COLUMNS.split())},
+    json_extract(data, '$.group') AS vote_group,
+    (SELECT avg(json_extract(value, '$[0]')) FROM json_each(data, '$.votes')) AS won
+FROM (SELECT data, max(event) FROM journal WHERE kind = 'duel' GROUP BY json_extract(data, '$.id'));
 """
 # A journal that stays costs fewer syncs, and does not vanish while its folder is being copied.
 PRAGMAS = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_mode = PERSIST"
@@ -110,13 +103,17 @@ class Storage:
             self._sql.execute("UPDATE head SET event = ?, checksum = ?", head)
         return head
 
-    def snapshot(self) -> bytes:
-        found = self._sql.execute("SELECT CAST(data AS BLOB) FROM snapshot").fetchone()
-        return (found and found[0]) or b""
+    def snapshot(self) -> bytes | None:
+        """Empty if there is none, and None if it fails gzip's checksum."""
+        (stored,) = self._sql.execute("SELECT max(CAST(data AS BLOB)) FROM snapshot").fetchone()
+        with suppress(OSError, EOFError, zlib.error):
+            return gzip.decompress(stored or b"")
+        return None
 
     def save_snapshot(self, data: bytes) -> None:
-        self._sql.execute("DELETE FROM snapshot")
-        self._sql.execute("INSERT INTO snapshot VALUES (?)", [data])
+        self._sql.execute(
+            "REPLACE INTO snapshot (rowid, data) VALUES (1, ?)", [gzip.compress(data, 1)]
+        )
 
 
 @contextmanager
@@ -203,7 +200,9 @@ def side_file(path: Path, ending: str) -> Path:
 
 
 def _json(event: Event) -> bytes:
-    return json.dumps(vars(event), ensure_ascii=False, separators=(",", ":")).encode()
+    """Fields that are None or an empty list are left to their defaults."""
+    fields = {name: value for name, value in vars(event).items() if value not in (None, [])}
+    return json.dumps(fields, ensure_ascii=False, separators=(",", ":"), default=vars).encode()
 
 
 def damaged(cause: str) -> InputError:
