@@ -9,7 +9,7 @@ from itertools import count
 import numpy as np
 import pandas as pd
 import pytest
-from campaigns import answer, ask_rivals, contents, execute, new_campaign, play
+from campaigns import answer, ask_rivals, contents, execute, new_campaign, new_purse, play
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -205,6 +205,26 @@ def test_bad_settings_leave_no_file(tmp_path, keys, words):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("value", ["\ud800", {1, 2}])
+def test_a_parameter_that_cannot_be_stored_is_refused(tmp_path, value):
+    class Mine:
+        select = update = print
+
+        def __init__(self, setting, rng, own): ...
+
+    with pytest.raises(InputError, match="`parameters` may hold only"):
+        new_campaign(tmp_path, policy=Mine, parameters={"own": value})
+
+
+def test_the_journal_keeps_the_names_of_its_format(tmp_path):
+    campaign = new_purse(tmp_path, contexts=["day"], budget=2)
+    campaign.tell(campaign.ask("day").id, None, 0.5, 0.5)
+    campaign.add_vote(1, None, "Ada")
+    campaign.status()
+    kinds = {kind for (kind,) in execute(tmp_path / "c.db", "SELECT kind FROM journal")}
+    assert kinds == {"Settings", "NewContexts", "EarlierData", "DuelRecord", "AddedVote", "Verdict"}
+
+
 def test_no_file_is_overwritten_or_mistaken_for_a_campaign(tmp_path):
     new_campaign(tmp_path).close()
     (tmp_path / "notes.txt").write_text("Some notes of mine.\n" * 50)
@@ -381,7 +401,7 @@ def test_pandas_objects_in_and_out(tmp_path, unsynced):
     with pytest.raises(InputError, match="not a table"):
         new_campaign(tmp_path, contexts=pd.DataFrame({"hour": [9, 21]}, index=["day", "night"]))
     campaign = new_campaign(tmp_path, earlier_costs=pd.Series({"bee": 0.5}))
-    query = "SELECT json_extract(data, '$.costs') FROM journal WHERE kind = 'warm_start'"
+    query = "SELECT json_extract(data, '$.costs') FROM journal WHERE kind = 'EarlierData'"
     assert execute(tmp_path / "c.db", query) == [('[["bee",null,[0.5]]]',)]
     campaign.ask()
     assert campaign.votes().cost_x.dtype == campaign.duels().cost_x.dtype == float

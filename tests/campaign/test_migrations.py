@@ -7,7 +7,7 @@ import sys
 from subprocess import PIPE, Popen
 
 import pytest
-from campaigns import new_campaign
+from campaigns import execute, new_campaign
 from problems import ROOT
 
 from duelbudget import Campaign, InputError
@@ -104,6 +104,14 @@ def test_names_that_are_now_refused_still_serve(old):
     campaign.add_arm("#N/A")
     assert "#N/A" in campaign.status().arms
     assert "#N/A" in set(campaign.votes().winner)
+
+
+def test_a_replay_of_a_simulation_keeps_its_seed(old):
+    terms = """json_set(terms, '$.seed', json('[5, "shop", "it", "score"]'), '$.repetition', 1)"""
+    execute(old / "closed.db", f"UPDATE terms SET terms = {terms}")
+    Campaign.open(old / "closed.db")
+    seeds = "SELECT json_extract(data, '$.seed', '$.seed_of') FROM journal WHERE kind = 'Settings'"
+    assert set(execute(old / "closed.db", seeds)) == {('[5,["shop","it",1]]',)}
 
 
 def test_the_first_file_of_format_1_opens_whole(tmp_path):

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -111,6 +112,25 @@ def test_threads_share_one_object(tmp_path, unsynced):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda number: work(campaign, tmp_path / f"{number}.log"), range(4)))
     assert logged(tmp_path) == list(range(1, 101))
+
+
+def test_a_fork_during_another_threads_call_inherits_no_lock(tmp_path, unsynced, monkeypatch):
+    campaign, is_inside, append = new_campaign(tmp_path), threading.Event(), storage.Storage.append
+
+    def slow(*given):
+        is_inside.set()
+        time.sleep(0.1)
+        return append(*given)
+
+    monkeypatch.setattr(storage.Storage, "append", slow)
+    threading.Thread(target=campaign.ask).start()
+    is_inside.wait()
+    child = started(campaign.ask)
+    try:
+        assert ended(child) == 0
+    finally:
+        child.kill()
+    assert [duel.id for duel in campaign.pending()] == [1, 2]
 
 
 def test_a_tell_that_has_returned_survives_kill_9(tmp_path):

@@ -84,31 +84,21 @@ class Campaign:
         """
         from duelbudget.campaign.warm_start import record_earlier_data
 
+        # Most arguments are settings of the same name.
+        given = {key: value for key, value in locals().items() if key in Settings.model_fields}
         session = Session(path, one_off)
         with session.creating() as log:
-            given = {
-                "arms": checked(inputs.Names, arms, "arms"),
-                "resources": inputs.resource_names(budget, max_cost),
-                "horizon": horizon,
-                "budget": budget,
-                "max_cost": max_cost,
-                "fee": fee,
-                "votes_per_duel": votes_per_duel,
-                "serving_budget": serving_budget,
-                "limits": limits,
-                "seed": seed,
-                "seed_of": seed_of,
-                "self_duels": self_duels,
-                "expire_after": expire_after,
-                "expiry_cost": expiry_cost,
-            }
-            if policy is None:
-                policy = FIND_BEST if horizon is None else "paced_thompson"
-            settings = session.policies.switched(checked(Settings, given), policy, parameters)
-            log.restart(settings.replace(confidence=confidence, tolerance=tolerance))
+            given["arms"] = checked(inputs.Names, arms, "arms")
+            given["resources"] = inputs.resource_names(budget, max_cost)
+            given["policy"] = FIND_BEST if horizon is None else "paced_thompson"
+            given["parameters"] = {}  # they are checked once the policy is loaded
+            settings = checked(Settings, inputs.said(given))
+            policy = settings.policy if policy is None else policy
+            settings = session.policies.switched(settings, policy, parameters)
             for key in {"confidence", "tolerance"} & set(parameters or ()):
-                if getattr(log.settings, key) != getattr(settings, key) and settings.settles:
+                if given[key] not in (UNSAID, getattr(settings, key)):
                     raise InputError(f"`{key}` differs from that in `parameters`. Give it once.")
+            log.restart(settings)
             if contexts is not None and (features := inputs.context_features(contexts)):
                 log.add_contexts(features)
             algorithm = session.policies.load(settings.policy)
@@ -206,19 +196,15 @@ class Campaign:
         from duelbudget.campaign.judging import Judging
 
         with self._session.reading() as log:
-            if not callable(judge):
-                raise InputError(f"`judge` must be a function of a duel, not {judge!r:.60}.")
             if isinstance(contexts, str) or not isinstance(contexts, Iterable | None):
                 raise InputError("`contexts` must list a context for each duel.")
             workers = checked(inputs.Several, workers, "workers")
-            most = checked(inputs.Count | None, max_duels, "max_duels")
             if not takes_delay(self._session.policies.load(log.settings.policy)):
                 workers = 1
+            judging = Judging(self, judge, workers, max_duels, progress)
             resumed = self.pending() if checked(inputs.Flag, resume, "resume") else []
-            judging = Judging(self, judge, checked(inputs.Flag, progress, "progress"))
-            order = cycle(list(log.contexts) or [None]) if contexts is None else contexts
-        judging.run(resumed, order, most, workers)
-        return self.status()
+            in_turn = cycle(list(log.contexts) or [None])
+        return judging.run(resumed, in_turn if contexts is None else contexts)
 
     def expire(self, older_than: float, cost: Amount | None = None) -> list[Duel]:
         """Give up the duels that have been pending for `older_than` seconds, and return them.

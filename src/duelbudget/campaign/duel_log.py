@@ -12,12 +12,11 @@ import numpy as np
 from duelbudget.campaign import inputs
 from duelbudget.campaign.events import (
     AddedVote,
-    Checked,
     DuelRecord,
     EarlierData,
     Event,
     NewContexts,
-    Stopped,
+    Verdict,
 )
 from duelbudget.campaign.inputs import Group, Text, checked
 from duelbudget.campaign.records import Status
@@ -30,6 +29,7 @@ MOST_SUGGESTED = 1_000
 ENDINGS = {
     "settled": "the answer is settled",
     "infeasible": "no mix can keep the limits, so loosen one with `change_goal` or add an arm",
+    "stopped": "the policy has stopped, and `policy_answer` gives its answer",
 }
 OVERSPENT = "That is recorded in full, and the spend may now pass the budget."
 
@@ -45,17 +45,17 @@ class DuelLog:
         self.warnings: list[str] = []  # for the user, once the new events are on the disk
         self.settings_event = 0  # the number of the latest settings among the events, from 1
         self.duels: dict[int, DuelRecord] = {}  # as they stand, with any added votes
-        self.history: dict[int, list[DuelRecord]] = defaultdict(list)  # each one's events
+        self.expiries: dict[int, DuelRecord] = {}  # even of duels that have since ended again
+        self._as_written: dict[int, DuelRecord] = {}  # without added votes
         self.by_state: dict[str, dict[int, DuelRecord]] = defaultdict(dict)
         self.pending = self.by_state["pending"]
         self.several_votes = False  # whether any duel has several, or names its voter
         self.contexts: dict[str, list[float]] = {}
         self.earlier = EarlierData()
-        self.stopped: Stopped | None = None
-        self.checked = Checked(0, "unsettled")
-        self.is_checked = False  # whether that check saw all that there is
+        self.verdict = Verdict(0, "unsettled")  # the latest, under these settings
+        self.is_checked = False  # whether it saw all that there is
         self.was_just_checked = False  # whether no duel has been given since
-        self._has_changed = False  # whether the settings have, since that check and a duel
+        self._has_changed = False  # whether new settings call for another
         # By context, the pairs that the check would ask next. They go before the policy's choice.
         self.planned: dict[str | None, deque[tuple[str, str]]] = defaultdict(deque)
         self._by_key: dict[str | None, int] = {}
@@ -65,9 +65,11 @@ class DuelLog:
         self.is_checked = False
         match event:
             case DuelRecord():
-                self.history[event.id].append(event)
+                self._as_written[event.id] = event
                 self._update(event)
-                if event.state == "pending":
+                if event.state == "expired":
+                    self.expiries[event.id] = event
+                elif event.state == "pending":
                     self._by_key[event.key], self.was_just_checked = event.id, False
                     if (pairs := self.planned[event.context]) and pairs[0] == (event.x, event.y):
                         pairs.popleft()
@@ -75,14 +77,12 @@ class DuelLog:
                 duel = self.duels[event.id]
                 votes = [*duel.votes, [event.won, event.voter]]
                 self._update(replace(duel, votes=votes, fee=np.add(duel.fee, event.fee).tolist()))
-            case Checked():
-                self.checked, self.was_just_checked, self._has_changed = event, True, False
-                self.is_checked = all(type(each) is Checked for each in self.events[event.seen :])
+            case Verdict():
+                self.verdict, self.was_just_checked, self._has_changed = event, True, False
+                self.is_checked = all(type(each) is Verdict for each in self.events[event.seen :])
                 self.planned.clear()
                 for x, y, context in event.pairs:
                     self.planned[context].append((x, y))
-            case Stopped():
-                self.stopped = event
             case NewContexts():
                 self.contexts |= event.features
             case EarlierData():
@@ -92,7 +92,8 @@ class DuelLog:
                     self._ledger = new_ledger(np.array(event.budget), np.array(event.max_cost))
                 self._ledger.budget[:] = event.budget
                 self.settings, self.settings_event = event, len(self.events)
-                self.stopped, self._has_changed = None, bool(self.duels)
+                self._has_changed |= bool(self.duels) or self.verdict.state in ENDINGS
+                self.verdict = Verdict(len(self.events) - 1, "unsettled")
                 self.planned.clear()
 
     def restart(self, settings: Settings) -> None:
@@ -166,7 +167,7 @@ class DuelLog:
         self, duel: DuelRecord, votes: list[Any], cost_x: Any, cost_y: Any, fee: Any, group: Any
     ) -> bool:
         """Tell a duel, or cancel it if there are no votes. Return False for a repeat."""
-        settings, before = self.settings, self.history[duel.id][-1]
+        settings, before = self.settings, self._as_written[duel.id]
         paid = len(votes) if votes else 1
         if votes and duel.x == duel.y:  # no voter is asked, so it is one vote and has no fee
             votes, paid = [[votes[0][0], None]], 0
@@ -235,16 +236,14 @@ class DuelLog:
         if not self.settings.settles or self.is_checked:
             return False
         has_run_out = not self.pending and self._shortage() is not None
-        return self.checked.verdict in ENDINGS or self._has_changed or has_run_out
+        return self.verdict.state in ENDINGS or self._has_changed or has_run_out
 
     def obstacle(self) -> str | None:
         """Why no duel can be given now, if that is so."""
-        if self.stopped:
-            return f"{self.settings.policy} has stopped, and `policy_answer` gives its answer"
         shortage = self._shortage()
-        if not self.settings.settles:
-            return shortage
-        return ENDINGS.get(self.checked.verdict, shortage and f"{shortage}, and it is unsettled")
+        if shortage and self.settings.settles:
+            shortage += ", and it is unsettled"
+        return ENDINGS.get(self.verdict.state, shortage)
 
     def status(self) -> Status:
         settings, spent, reason = self.settings, self._ledger.spent, self.obstacle()
@@ -256,7 +255,7 @@ class DuelLog:
         return Status(
             state="open" if reason is None else "waiting" if self.pending else "finished",
             reason=reason,
-            settled=self.checked.verdict == "settled" if settings.settles else None,
+            settled=self.verdict.state == "settled" if settings.settles else None,
             horizon=settings.horizon,
             told=len(self.by_state["told"]),
             pending=len(self.pending),
@@ -279,7 +278,8 @@ class DuelLog:
             self._charge(before, -1)
         self.duels[duel.id] = self.by_state[duel.state][duel.id] = duel
         self._charge(duel, 1)
-        self.several_votes |= len(duel.votes) > 1 or any(voter for _, voter in duel.votes)
+        if duel.votes and (len(duel.votes) > 1 or duel.votes[0][1]):
+            self.several_votes = True
 
     def _charge(self, duel: DuelRecord, sign: int) -> None:
         if duel.state != "pending":

@@ -1,5 +1,6 @@
 """The events of a campaign's journal. Everything else about a campaign follows from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, Literal, TypeAlias
@@ -21,10 +22,10 @@ class DuelRecord:
     chance_y: float | None = None
     asked_at: float = 0.0
     state: Literal["pending", "told", "cancelled", "expired"] = "pending"
-    votes: list[list[Any]] = field(default_factory=list)  # each is x's share and the voter
-    cost_x: list[float] = field(default_factory=list)
-    cost_y: list[float] = field(default_factory=list)
-    fee: list[float] = field(default_factory=list)  # for all of its votes
+    votes: Sequence[list[Any]] = ()  # each is x's share and the voter
+    cost_x: Sequence[float] = ()
+    cost_y: Sequence[float] = ()
+    fee: Sequence[float] = ()  # for all of its votes
     group: str | None = None
     closed_at: float | None = field(default=None, compare=False)
 
@@ -72,19 +73,13 @@ class AddedVote:
 
 
 @dataclass
-class Checked:
-    """What the recommendation made of the first `seen` events."""
+class Verdict:
+    """What the recommendation made of the first `seen` events, or that the policy then stopped."""
 
     seen: int
-    verdict: Literal["settled", "unsettled", "infeasible"]
+    state: Literal["settled", "unsettled", "infeasible", "stopped"]
     pairs: list[list[Any]] = field(default_factory=list)  # to ask next: x, y and the context
-
-
-@dataclass
-class Stopped:
-    """The policy gave no more duels, and named these shares by arm."""
-
-    answer: dict[str, float]
+    answer: dict[str, float] | None = None  # the shares that a policy named as it stopped
 
 
 @dataclass
@@ -108,14 +103,5 @@ class EarlierData:
     candidates: dict[str, list[int]] = field(default_factory=dict)
 
 
-Event: TypeAlias = Settings | DuelRecord | AddedVote | Checked | Stopped | NewContexts | EarlierData
-# By the name that the file stores.
-KINDS: dict[str, type[Event]] = {
-    "settings": Settings,
-    "duel": DuelRecord,
-    "vote": AddedVote,
-    "checked": Checked,
-    "stopped": Stopped,
-    "contexts": NewContexts,
-    "warm_start": EarlierData,
-}
+# The file stores these classes' names, and those of their fields.
+Event: TypeAlias = Settings | DuelRecord | AddedVote | Verdict | NewContexts | EarlierData

@@ -18,7 +18,7 @@ def duel_table(log: DuelLog, everything: bool) -> Table:
     rows, unpaid = [], [None] * len(costs)
     for duel in duels:
         start, labels = (duel.id, duel.x, duel.y), (duel.context, duel.group)
-        spent = duel.cost_x + duel.cost_y or unpaid
+        spent = [*duel.cost_x, *duel.cost_y] or unpaid
         if everything:
             times = _time(duel.asked_at), duel.closed_at and _time(duel.closed_at)
             about = duel.state, duel.chance_x, duel.chance_y, *times, duel.key, len(duel.votes)

@@ -136,6 +136,10 @@ def checked(kind: Any, given: Any, *place: str) -> Any:
         return _adapter(kind).validate_python(given)
 
 
+def said(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in arguments.items() if value is not UNSAID}
+
+
 def call(method: Callable[..., Any], given: Mapping[Any, Any], name: str) -> Any:
     """Call a method with keywords that a user has written."""
     keys = inspect.signature(method).parameters
@@ -202,15 +206,13 @@ def votes_cast(duel: Duel, winner: Any, won: Any) -> list[list[Any]]:
         if winner is not UNSAID:
             raise InputError("give `winner` or `won`, but not both.")
         return [[float(checked(Flag, won, "won")), None]]
-    if is_single(winner):
-        return [[share_won(duel, winner), None]]
-    if not (winners := plain(winner)):
+    winners = [winner] if is_single(winner) else plain(winner)
+    if not winners:
         raise InputError(f"`winner` holds no vote. To give up duel {duel.id}, use `cancel`.")
     if not isinstance(winners, dict):
         return [[share_won(duel, each), None] for each in winners]
-    voters = checked(Voters, list(winners), "winner")
-    named = sorted(zip(voters, winners.values(), strict=True))
-    return [[share_won(duel, each), voter] for voter, each in named]
+    named = zip(checked(Voters, list(winners), "winner"), winners.values(), strict=True)
+    return [[share_won(duel, each), voter] for voter, each in sorted(named)]
 
 
 def share_won(duel: Duel, winner: Any) -> float:

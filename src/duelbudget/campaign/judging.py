@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
 from functools import partial
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from tqdm.auto import tqdm
 
-from duelbudget.campaign.inputs import call
+from duelbudget.campaign.inputs import Count, Flag, call, checked
 from duelbudget.campaign.records import Duel, Status
 from duelbudget.support.errors import InputError
 from duelbudget.support.words import counted, plain
@@ -27,14 +27,18 @@ WAKE = 0.2  # seconds. A wait with no end can miss a Ctrl-C that comes just as i
 class Judging:
     """One call of `run`. Each worker tells its own duel, so no interrupt can lose an outcome."""
 
-    def __init__(self, campaign: "Campaign", judge: Callable[[Duel], Any], progress: bool) -> None:
-        self._campaign, self._judge, self._progress = campaign, judge, progress
+    def __init__(
+        self, campaign: "Campaign", judge: Any, workers: int, max_duels: Any, progress: Any
+    ) -> None:
+        if not callable(judge):
+            raise InputError(f"`judge` must be a function of a duel, not {judge!r:.60}.")
+        self._campaign, self._judge, self._workers = campaign, judge, workers
+        self._most = checked(Count | None, max_duels, "max_duels")
+        self._progress = checked(Flag, progress, "progress")
         self._calls: set[Future[bool]] = set()
         self._cancelled = 0
 
-    def run(
-        self, resumed: list[Duel], contexts: Iterable[Any], most: int | None, workers: int
-    ) -> None:
+    def run(self, resumed: list[Duel], contexts: Iterable[Any]) -> Status:
         status = self._campaign.status()
         bar = tqdm(
             total=status.horizon,
@@ -46,19 +50,20 @@ class Judging:
         )
         with bar as self._bar, _event_loop() as self._loop:
             try:
-                for duel in islice(self._duels(resumed, contexts), most):
-                    if workers == 1:  # in the caller's thread, where Ctrl-C can reach the judge
+                for duel in islice(self._duels(resumed, contexts), self._most):
+                    if self._workers == 1:  # in this thread, where Ctrl-C can reach the judge
                         self._count(self._call(duel))
                     else:
                         self._start(duel)
-                        self._collect(leave=workers - 1)
+                        self._collect(leave=self._workers - 1)
                 self._collect(leave=0)
             finally:
                 running = {each for each in self._calls if not (each.cancel() or each.done())}
                 while running:
                     bar.set_description(f"Waiting for {counted(len(running), 'call')} under way")
                     running = wait(running, WAKE).not_done
-            bar.set_postfix_str(_spend(self._campaign.status()))
+            bar.set_postfix_str(_spend(status := self._campaign.status()))
+        return status
 
     def _duels(self, resumed: list[Duel], contexts: Iterable[Any]) -> Iterator[Duel]:
         yield from resumed
@@ -80,7 +85,7 @@ class Judging:
             except BaseException as error:
                 future.set_exception(error)
 
-        self._calls.add(future := Future())
+        self._calls.add(future := Future[bool]())
         threading.Thread(target=work, args=[future], daemon=True).start()
 
     def _collect(self, leave: int) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from duelbudget.campaign.duel_log import DuelLog
-from duelbudget.campaign.events import DuelRecord, EarlierData, Stopped
+from duelbudget.campaign.events import DuelRecord, EarlierData, Verdict
 from duelbudget.campaign.snapshots import Snapshots
 from duelbudget.engine import answers, rounds
 from duelbudget.engine.algorithms import LEAST_BUDGET, Algorithm
@@ -65,8 +65,9 @@ class Learner:
         if algorithm.built_in and algorithm.answers and "confidence" in known:
             goal = {"confidence": settings.confidence, "tolerance": settings.tolerance}
             parameters = goal | parameters
+        # With `seed_of`, these are the random numbers of that run of a study.
         *run, repetition = settings.seed_of or [0]
-        self._seed = [settings.seed, *run, "score"] if run else [settings.seed]
+        self._seed: Any = [settings.seed, *run, "score"] if run else [settings.seed]
         self._rng = random_streams(tuple(self._seed), int(repetition))[0]
         with self._blamed(), algorithm.active():
             self._state = algorithm.starter(setting, parameters, None, space)(self._rng)
@@ -95,12 +96,10 @@ class Learner:
             self._warm_start(log.earlier)
         self._replay(log)
 
-    def choose(
-        self, log: DuelLog, context: str | None, key: str | None
-    ) -> DuelRecord | Stopped | None:
-        """The log's next event, or None if a check must come first.
+    def choose(self, log: DuelLog, context: str | None, key: str | None) -> DuelRecord | None:
+        """Record the next duel. There is none if the policy stops, or a check must come first.
 
-        A replay selects and refits only for a duel, so after anything else the state is of no use.
+        A replay selects and refits only for a duel, so without one the state is of no use.
         """
         self._read_contexts(log)
         self._replay(log)
@@ -111,7 +110,8 @@ class Learner:
             if (chosen := self._choose(*choice)) is None:
                 stops = answers.stops(self.algorithm, self._state)
                 if stops and not self._settings.settles:
-                    return Stopped(self.answer())
+                    log.record(Verdict(len(log.events), "stopped", answer=self.answer()))
+                    return None
                 # The policy knows nothing of these, so even its doubts cannot be trusted.
                 is_blind = log.contexts or log.several_votes or self._settings.limits
                 if self._settings.settles and (stops or is_blind) and not log.was_just_checked:
@@ -126,7 +126,9 @@ class Learner:
             )
         chance_x, chance_y = chances if hasattr(self.algorithm.code, "draw_chances") else [None] * 2
         x, y = self._names[x], self._names[y]
-        return DuelRecord(len(log.duels) + 1, x, y, context, key, chance_x, chance_y, time.time())
+        duel = DuelRecord(len(log.duels) + 1, x, y, context, key, chance_x, chance_y, time.time())
+        log.record(duel)
+        return duel
 
     def answer(self) -> dict[str, float]:
         """The shares that the policy recommends, largest first."""
@@ -196,7 +198,7 @@ class Learner:
                         self._give_again(ticket)
                 # A duel that was pending when its arm retired still spends the budget.
                 elif is_active or self.event > self.settings_event:
-                    if (expiry := log.history[duel.id][1]) is not duel:
+                    if (expiry := log.expiries.get(duel.id, duel)) is not duel:
                         ticket = self._revive(ticket, expiry)
                     self._end(ticket, duel, told=ticket.x != NO_ARM and duel.state == "told")
 
@@ -236,12 +238,10 @@ class Learner:
         spent = np.array([end.cost_x, end.cost_y]) / self._ceiling
         seen, won = np.minimum(spent, float(told)), end.won
         x_won = won == 1
-        if (
-            told and 0 < won < 1
-        ):  # for a policy that takes only wins, every process tosses the same coin
-            toss = int(digest(self._seed, end.id), 16)
-            x_won = toss % 2 == 1 if won == 0.5 else toss % 2**32 < won * 2**32
         if told:
+            if 0 < won < 1:  # for a policy that takes only wins, every process tosses the same coin
+                toss = int(digest(self._seed, end.id), 16)
+                x_won = toss % 2 == 1 if won == 0.5 else toss % 2**32 < won * 2**32
             self._learn(self._state, ticket, won, x_won, *seen)
             ticket = ticket._replace(x=NO_ARM)
         self._write_off(self._state, ticket, (spent - seen).sum(axis=0))

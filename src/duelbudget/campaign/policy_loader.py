@@ -27,12 +27,9 @@ class PolicyLoader:
             self._classes[policy.__qualname__] = policy
             return CLASS + policy.__qualname__
         name: str = checked(Location, policy, "policy")
-        file = _file_of(name)
-        return (
-            os.path.relpath(Path(file).resolve(), self._folder) + name[len(file) :]
-            if file
-            else name
-        )
+        if not (file := _file_of(name)):
+            return name
+        return os.path.relpath(Path(file).resolve(), self._folder) + name.removeprefix(file)
 
     def load(self, name: str) -> Algorithm:
         if name.startswith(CLASS):

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from duelbudget.campaign.duel_log import DuelLog
-from duelbudget.campaign.events import Checked
+from duelbudget.campaign.events import Verdict
 from duelbudget.campaign.inputs import Limit
 from duelbudget.model.costs import Costs
 from duelbudget.report.recommendation import Recommendation, recommend_from_votes
@@ -64,22 +64,22 @@ class Evidence:
             fee=np.array(settings.fee),
         )
 
-    def check(self, found: Recommendation | None = None) -> Checked:
+    def check(self, found: Recommendation | None = None) -> Verdict:
         """Whether the campaign may end, and what it should ask if not."""
         try:
             found = found or self.recommend()
         except InputError:  # there is no vote yet, or the votes do not connect
-            return Checked(self._seen, "unsettled")
+            return Verdict(self._seen, "unsettled")
         best = found.best
         # Until an arm's cost is seen, `max_cost` stands for it, and may shut the best arm out.
         needed = (1 if best.keeps_limits else FEW_COSTS) * np.isfinite(best.limits).any()
         if (lacking := (needed - self._observed).clip(0)).any():
-            return Checked(self._seen, "unsettled", list(_pairs_for_costs(best, lacking.tolist())))
+            return Verdict(self._seen, "unsettled", list(_pairs_for_costs(best, lacking.tolist())))
         if found.settled:
-            return Checked(self._seen, "settled")
+            return Verdict(self._seen, "settled")
         if not best.keeps_limits and _is_out_of_reach(best):
-            return Checked(self._seen, "infeasible")
-        return Checked(self._seen, "unsettled", list(self._pairs_for_votes(best)))
+            return Verdict(self._seen, "infeasible")
+        return Verdict(self._seen, "unsettled", list(self._pairs_for_votes(best)))
 
     def _pairs_for_votes(self, best: BestMix) -> Iterator[list[Any]]:
         """Each context's next pairs, by how often it comes, less those that are already pending."""
@@ -149,7 +149,7 @@ def _votes(log: DuelLog) -> Votes:
 def _costs(log: DuelLog) -> tuple[Costs, Ints]:
     """With the number of each arm's that were seen."""
     settings, told = log.settings, [duel for duel in log.duels.values() if duel.state == "told"]
-    observed: dict[str, list[list[float]]] = {arm: [] for arm in settings.active}
+    observed: dict[str, list[Any]] = {arm: [] for arm in settings.active}
     for arm, cost in (
         *((arm, cost) for arm, _, cost in log.earlier.costs),
         *((duel.x, duel.cost_x) for duel in told),

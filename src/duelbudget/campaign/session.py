@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from duelbudget.campaign import migrations, storage
 from duelbudget.campaign.duel_log import DuelLog
-from duelbudget.campaign.events import Checked, DuelRecord, Event
+from duelbudget.campaign.events import Event, Verdict
 from duelbudget.campaign.file_locks import require_local_disk
 from duelbudget.campaign.inputs import Location, Text, checked
 from duelbudget.campaign.learner import Learner
@@ -105,13 +105,11 @@ class Session:
                 else:
                     learner.check_delay(log)
                     self._learner = None  # its state is of use only if it gives a duel
-                    if event := learner.choose(log, name, key):
-                        log.record(event)
-                    if isinstance(event, DuelRecord):
+                    if duel := learner.choose(log, name, key):
                         learner.snapshots.save_if_due(self._file, learner.event)
                         self._learner = learner
-                        return event.duel
-                    if event:
+                        return duel.duel
+                    if log.obstacle():
                         return None
                     prepare = self._check
             prepare()
@@ -134,8 +132,8 @@ class Session:
 
     def policy_answer(self) -> dict[str, float]:
         with self.reading() as log:
-            if log.stopped:
-                return dict(log.stopped.answer)
+            if log.verdict.answer:
+                return dict(log.verdict.answer)
             if not (learner := self._new_learner()).algorithm.answers:
                 raise InputError(f"{learner.algorithm.name} names no answer. Use `recommend`.")
             learner.catch_up(log, self._one_off)
@@ -161,11 +159,11 @@ class Session:
     def _check(self) -> None:
         self._record_check(self._evidence().check())
 
-    def _record_check(self, check: Checked) -> None:
+    def _record_check(self, verdict: Verdict) -> None:
         """Unless as much has been checked, or the settings have changed meanwhile."""
         with self.writing() as log:
-            if not log.is_checked and check.seen >= max(log.settings_event, log.checked.seen + 1):
-                log.record(check)
+            if not log.is_checked and verdict.seen > log.verdict.seen:
+                log.record(verdict)
 
     def _new_learner(self) -> Learner:
         return Learner(self._log, self.policies.load(self._log.settings.policy))

@@ -34,8 +34,8 @@ class Settings(RecommendationSection):
     fee: Annotated[list[float], _amount(Number, absent=0.0)]  # for each vote
     votes_per_duel: Several = 1  # whose fees a pending duel reserves
     serving_budget: Annotated[list[float | None], _amount(Limit | None, absent=None)] | None = None
-    policy: str = ""
-    parameters: dict[str, Any] = Field(default_factory=dict)
+    policy: str
+    parameters: dict[str, Any]
     seed: Count
     seed_of: tuple[Text, Text, Count] | None = None
     self_duels: Flag
@@ -61,7 +61,7 @@ class Settings(RecommendationSection):
 
     @property
     def duel_fee(self) -> Floats:
-        return self.votes_per_duel * np.array(self.fee)
+        return np.array([self.votes_per_duel * each for each in self.fee])
 
     @property
     def serving_limits(self) -> Floats:
@@ -97,8 +97,7 @@ class Settings(RecommendationSection):
 
     def replace(self, **changes: Any) -> Self:
         """A change that is UNSAID leaves its field as it is."""
-        said = {key: value for key, value in changes.items() if value is not UNSAID}
-        settings: Self = inputs.checked(Settings, self.model_dump() | said)
+        settings: Self = inputs.checked(Settings, self.model_dump() | inputs.said(changes))
         return settings
 
     def amount(self, given: Any, key: str, kind: Any = Number, absent: Any = UNSAID) -> list[float]:

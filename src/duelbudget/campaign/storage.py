@@ -13,11 +13,11 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from pydantic_core import from_json
 
-from duelbudget.campaign.events import KINDS, Event
+from duelbudget.campaign.events import Event
 from duelbudget.campaign.file_locks import locked, locked_folder
 from duelbudget.support.errors import InputError
 from duelbudget.support.files import atomically
@@ -39,11 +39,12 @@ CREATE VIEW duels AS SELECT
     {", ".join(f"json_extract(data, '$.{name}') AS {name}" for name in _COLUMNS.split())},
     json_extract(data, '$.group') AS vote_group,
     (SELECT avg(json_extract(value, '$[0]')) FROM json_each(data, '$.votes')) AS won
-FROM (SELECT data, max(event) FROM journal WHERE kind = 'duel' GROUP BY json_extract(data, '$.id'));
+FROM (SELECT data, max(event) FROM journal WHERE kind = 'DuelRecord'
+    GROUP BY json_extract(data, '$.id'));
 """
 # A journal that stays costs fewer syncs, and does not vanish while its folder is being copied.
 PRAGMAS = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_mode = PERSIST"
-_NAMES = {kind: name for name, kind in KINDS.items()}
+_KINDS = {kind.__name__.encode(): kind for kind in get_args(Event)}
 _SYSTEM_FAULTS = {
     sqlite3.SQLITE_FULL: (errno.ENOSPC, "the disk is full"),
     sqlite3.SQLITE_IOERR: (errno.EIO, "the disk is full, or refused a read or a write"),
@@ -84,7 +85,7 @@ class Storage:
         head = known.after(rows)
         stored = self._sql.execute("SELECT event, checksum FROM head").fetchall()
         if head.event and stored == [head]:
-            return (KINDS[kind.decode()](**from_json(data)) for _, kind, data in rows), head
+            return (_KINDS[kind](**from_json(data)) for _, kind, data in rows), head
         if known.event:
             raise InputError(
                 "it was replaced or damaged while it was open. Put it back, or open it again."
@@ -93,7 +94,7 @@ class Storage:
 
     def append(self, events: Sequence[Event], known: Head) -> Head:
         rows = [
-            (number, _NAMES[type(event)].encode(), _json(event))
+            (number, type(event).__name__.encode(), _json(event))
             for number, event in enumerate(events, known.event + 1)
         ]
         head = known.after(rows)
@@ -111,9 +112,8 @@ class Storage:
         return None
 
     def save_snapshot(self, data: bytes) -> None:
-        self._sql.execute(
-            "REPLACE INTO snapshot (rowid, data) VALUES (1, ?)", [gzip.compress(data, 1)]
-        )
+        self._sql.execute("DELETE FROM snapshot")
+        self._sql.execute("INSERT INTO snapshot VALUES (?)", [gzip.compress(data, 1)])
 
 
 @contextmanager
@@ -200,8 +200,8 @@ def side_file(path: Path, ending: str) -> Path:
 
 
 def _json(event: Event) -> bytes:
-    """Fields that are None or an empty list are left to their defaults."""
-    fields = {name: value for name, value in vars(event).items() if value not in (None, [])}
+    """Fields that are None or () are left to their defaults."""
+    fields = {name: value for name, value in vars(event).items() if value not in (None, ())}
     return json.dumps(fields, ensure_ascii=False, separators=(",", ":"), default=vars).encode()
 
 

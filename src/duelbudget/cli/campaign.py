@@ -1,7 +1,6 @@
 """`duelbudget campaign`: a campaign for other languages, with JSON in and out."""
 
 import argparse
-import inspect
 import json
 import shlex
 import subprocess
@@ -71,46 +70,40 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     """Print the answer. On a fault, print {"error": ...} and raise it."""
     from duelbudget.campaign.campaign import Campaign
+    from duelbudget.campaign.inputs import call
 
+    action = options.action
     try:
         written = getattr(options, "json", "{}")
         if written == "-" and sys.stdin.isatty():
-            raise InputError(f"give a JSON object, to {ACTIONS[options.action]}")
+            raise InputError(f"give a JSON object, to {ACTIONS[action]}")
         given = _object(sys.stdin.buffer.read() if written == "-" else written)
-        if options.action == "new":
-            _print(_with_warnings(lambda: _new(options.file, given)))
-            return
-        one_off = options.action not in ("stream", "run")
-        with Campaign.open(options.file, one_off=one_off) as campaign:
-            if options.action == "stream":
+        if action == "new":
+            create = partial(Campaign.create, options.file, one_off=True)
+            return _print(_with_warnings(lambda: asdict(call(create, given, action).status())))
+        with Campaign.open(options.file, one_off=action not in ("stream", "run")) as campaign:
+            if action == "stream":
                 _stream(campaign)
-            elif options.action == "export":
+            elif action == "export":
                 _export(campaign, options.all, options.format)
             else:
-                _print(_with_warnings(lambda: _act(campaign, options.action, given)))
+                _print(_with_warnings(partial(_act, campaign, action, given)))
     except (InputError, OSError) as error:
         _print({"error": str(error)})
         raise
 
 
-def _new(file: str, given: Answer) -> Answer:
-    from duelbudget.campaign.campaign import Campaign
-
-    with _call("new", Campaign.create, given, path=file, one_off=True) as campaign:
-        return asdict(campaign.status())
-
-
 def _act(campaign: "Campaign", action: str, given: Answer) -> Answer:
+    from duelbudget.campaign.inputs import call
+
     if action == "run" and "judge" in given:
         given = given | {"judge": partial(_judge, _command(given["judge"]))}
-    result = _call(action, getattr(campaign, action.replace("-", "_")), given)
+    result = call(getattr(campaign, action.replace("-", "_")), given, action)
     match action:
         case "ask" if result is None:
             status = campaign.status()
-            return {
-                "id": None,
-                **{key: getattr(status, key) for key in ("state", "reason", "settled")},
-            }
+            why = {key: getattr(status, key) for key in ("state", "reason", "settled")}
+            return {"id": None, **why}
         case "ask":
             return _duel(result)
         case "tell" | "add-vote" | "cancel":
@@ -152,17 +145,13 @@ def _judge(command: list[str], duel: Duel) -> Answer:
 
 def _stream(campaign: "Campaign") -> None:
     actions = [name for name in ACTIONS if name not in NOT_IN_A_STREAM]
-
-    def answer(line: bytes) -> Answer:
-        given = _object(line)
-        if (action := given.pop("action", "")) not in actions:
-            raise InputError(f"unknown `action` {action!r:.60}. {suggest(str(action), actions)}")
-        return _with_warnings(lambda: _act(campaign, action, given))
-
-    for line in sys.stdin.buffer:
+    for line in filter(bytes.strip, sys.stdin.buffer):
         try:
-            if line.strip():
-                _print(answer(line))
+            given = _object(line)
+            if (action := given.pop("action", "")) not in actions:
+                advice = suggest(str(action), actions)
+                raise InputError(f"unknown `action` {action!r:.60}. {advice}")
+            _print(_with_warnings(partial(_act, campaign, action, given)))
         except (InputError, OSError) as error:
             _print({"error": str(error)})
 
@@ -173,17 +162,6 @@ def _export(campaign: "Campaign", everything: bool, form: str) -> None:
         print(as_csv(columns, rows), end="")
     else:
         _print([dict(zip(columns, row, strict=True)) for row in rows])
-
-
-def _call(action: str, method: Callable[..., Any], given: Answer, **fixed: Any) -> Any:
-    keys = {k: v for k, v in inspect.signature(method).parameters.items() if k not in fixed}
-    for key in given:
-        if key not in keys:
-            raise InputError(f"`{action}` has no key {key!r}. {suggest(key, keys)}")
-    for key, parameter in keys.items():
-        if parameter.default is parameter.empty and key not in given:
-            raise InputError(f"`{action}` needs the key {key!r}. Add it.")
-    return method(**given, **fixed)
 
 
 def _object(written: str | bytes) -> Answer:
