@@ -9,7 +9,7 @@ from itertools import count
 import numpy as np
 import pandas as pd
 import pytest
-from campaigns import answer, ask_rivals, contents, execute, new_campaign, play
+from campaigns import answer, ask_rivals, contents, execute, new_campaign, new_purse, play
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -98,8 +98,8 @@ def test_a_bad_call_names_its_fault_and_changes_nothing(tmp_path):
     campaign.cancel(2)
     before, good = contents(tmp_path / "c.db"), {"winner": "ant", "cost_x": 0.5, "cost_y": 0.5}
     faults = [
-        (1, {"winner": "bee"}, "already told with the winner 'ant', costs 0.5 and 0.5"),
-        (1, {"winner": None}, "cannot be told with no winner"),
+        (1, {"winner": "bee"}, "already told with winner 'ant', cost_x [0.5], cost_y [0.5]"),
+        (1, {"winner": None}, "cannot be told with winner None"),
         (1, {"cost_y": 0.25}, "already told"),
         (2, {}, "already cancelled"),
         *((id, {}, "Ids run from 1 to 3") for id in (4, 0, -1, 1.5, True, None, "x", 10**30)),
@@ -205,6 +205,26 @@ def test_bad_settings_leave_no_file(tmp_path, keys, words):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("value", ["\ud800", {1, 2}])
+def test_a_parameter_that_cannot_be_stored_is_refused(tmp_path, value):
+    class Mine:
+        select = update = print
+
+        def __init__(self, setting, rng, own): ...
+
+    with pytest.raises(InputError, match="`parameters` may hold only"):
+        new_campaign(tmp_path, policy=Mine, parameters={"own": value})
+
+
+def test_the_journal_keeps_the_names_of_its_format(tmp_path):
+    campaign = new_purse(tmp_path, contexts=["day"], budget=2)
+    campaign.tell(campaign.ask("day").id, None, 0.5, 0.5)
+    campaign.add_vote(1, None, "Ada")
+    campaign.status()
+    kinds = {kind for (kind,) in execute(tmp_path / "c.db", "SELECT kind FROM journal")}
+    assert kinds == {"Settings", "NewContexts", "EarlierData", "DuelRecord", "AddedVote", "Verdict"}
+
+
 def test_no_file_is_overwritten_or_mistaken_for_a_campaign(tmp_path):
     new_campaign(tmp_path).close()
     (tmp_path / "notes.txt").write_text("Some notes of mine.\n" * 50)
@@ -287,7 +307,7 @@ def test_the_arms_are_paid_once_and_the_fee_for_each_vote(tmp_path):
     assert not campaign.add_vote(1, duel.x, "Ada")
     with pytest.raises(InputError, match="'Bo' already voted otherwise"):
         campaign.add_vote(1, duel.x, "Bo")
-    with pytest.raises(InputError, match=r"already told with the votes \{'Ada'.*`add_vote`"):
+    with pytest.raises(InputError, match=r"already told with winner '\w+' from 'Ada'.*`add_vote`"):
         campaign.tell(1, duel.x, 0, 0)
     assert Campaign.open(tmp_path / "c.db").status().spent == {"usd": 2, "ms": 30}
     with pytest.warns(UserWarning, match="more of 'usd' than was reserved"):
@@ -381,7 +401,7 @@ def test_pandas_objects_in_and_out(tmp_path, unsynced):
     with pytest.raises(InputError, match="not a table"):
         new_campaign(tmp_path, contexts=pd.DataFrame({"hour": [9, 21]}, index=["day", "night"]))
     campaign = new_campaign(tmp_path, earlier_costs=pd.Series({"bee": 0.5}))
-    query = "SELECT json_extract(data, '$.costs') FROM journal WHERE kind = 'warm_start'"
+    query = "SELECT json_extract(data, '$.costs') FROM journal WHERE kind = 'EarlierData'"
     assert execute(tmp_path / "c.db", query) == [('[["bee",null,[0.5]]]',)]
     campaign.ask()
     assert campaign.votes().cost_x.dtype == campaign.duels().cost_x.dtype == float

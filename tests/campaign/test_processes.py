@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -67,10 +68,9 @@ def test_eight_processes_share_a_file(tmp_path, unsynced):
 
     # One process that is told the same in the same order would have chosen the same.
     alone, duels = new_campaign(tmp_path, "alone.db", horizon=160), {}
-    for kind, number in execute(
-        tmp_path / "c.db", "SELECT kind, json_extract(data, '$.id') FROM journal"
-    )[2:]:
-        if kind == "asked":
+    steps = "SELECT json_extract(data, '$.state'), json_extract(data, '$.id') FROM journal"
+    for state, number in execute(tmp_path / "c.db", steps)[2:]:
+        if state == "pending":
             duels[number] = alone.ask()
         else:
             answer(alone, duels[number])
@@ -112,6 +112,25 @@ def test_threads_share_one_object(tmp_path, unsynced):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda number: work(campaign, tmp_path / f"{number}.log"), range(4)))
     assert logged(tmp_path) == list(range(1, 101))
+
+
+def test_a_fork_during_another_threads_call_inherits_no_lock(tmp_path, unsynced, monkeypatch):
+    campaign, is_inside, append = new_campaign(tmp_path), threading.Event(), storage.Storage.append
+
+    def slow(*given):
+        is_inside.set()
+        time.sleep(0.1)
+        return append(*given)
+
+    monkeypatch.setattr(storage.Storage, "append", slow)
+    threading.Thread(target=campaign.ask).start()
+    is_inside.wait()
+    child = started(campaign.ask)
+    try:
+        assert ended(child) == 0
+    finally:
+        child.kill()
+    assert [duel.id for duel in campaign.pending()] == [1, 2]
 
 
 def test_a_tell_that_has_returned_survives_kill_9(tmp_path):

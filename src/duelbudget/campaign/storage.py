@@ -5,18 +5,19 @@ keeps a rollback journal, so whatever a call has committed is in the file itself
 """
 
 import errno
+import gzip
 import json
 import os
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from pydantic_core import from_json
 
-from duelbudget.campaign.events import KINDS, Event
+from duelbudget.campaign.events import Event
 from duelbudget.campaign.file_locks import locked, locked_folder
 from duelbudget.support.errors import InputError
 from duelbudget.support.files import atomically
@@ -24,8 +25,7 @@ from duelbudget.support.files import atomically
 APPLICATION = b"Duel"
 FORMAT = 2
 PAGE_BYTES = 4096
-_OF_THE_START = "id", "x", "y", "context", "key", "chance_x", "chance_y"
-_OF_THE_END = "won", "cost_x", "cost_y", "fee"
+_COLUMNS = "id x y context key chance_x chance_y asked_at state cost_x cost_y fee closed_at"
 # `snapshot` is a cache, and the view `duels` is only for those who read the file with SQL.
 SCHEMA = f"""
 PRAGMA page_size = {PAGE_BYTES};
@@ -36,21 +36,15 @@ CREATE TABLE head (event INTEGER NOT NULL, checksum INTEGER NOT NULL);
 CREATE TABLE snapshot (data BLOB NOT NULL);
 INSERT INTO head VALUES (0, 0);
 CREATE VIEW duels AS SELECT
-    {", ".join(f"json_extract(start, '$.{name}') AS {name}" for name in _OF_THE_START)},
-    {", ".join(f"json_extract(ending, '$.{name}') AS {name}" for name in _OF_THE_END)},
-    coalesce(json_extract(ending, '$.state'), 'pending') AS state,
-    json_extract(ending, '$.group') AS vote_group,
-    json_extract(start, '$.at') AS asked_at,
-    json_extract(ending, '$.at') AS closed_at
-FROM (
-    SELECT max(data) FILTER (WHERE kind = 'asked') AS start,
-        max(event) FILTER (WHERE kind = 'closed') AS last
-    FROM journal WHERE kind IN ('asked', 'closed') GROUP BY json_extract(data, '$.id')
-) LEFT JOIN (SELECT event, data AS ending FROM journal) ON event = last;
+    {", ".join(f"json_extract(data, '$.{name}') AS {name}" for name in _COLUMNS.split())},
+    json_extract(data, '$.group') AS vote_group,
+    (SELECT avg(json_extract(value, '$[0]')) FROM json_each(data, '$.votes')) AS won
+FROM (SELECT data, max(event) FROM journal WHERE kind = 'DuelRecord'
+    GROUP BY json_extract(data, '$.id'));
 """
 # A journal that stays costs fewer syncs, and does not vanish while its folder is being copied.
 PRAGMAS = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_mode = PERSIST"
-_NAMES = {kind: name for name, kind in KINDS.items()}
+_KINDS = {kind.__name__.encode(): kind for kind in get_args(Event)}
 _SYSTEM_FAULTS = {
     sqlite3.SQLITE_FULL: (errno.ENOSPC, "the disk is full"),
     sqlite3.SQLITE_IOERR: (errno.EIO, "the disk is full, or refused a read or a write"),
@@ -91,7 +85,7 @@ class Storage:
         head = known.after(rows)
         stored = self._sql.execute("SELECT event, checksum FROM head").fetchall()
         if head.event and stored == [head]:
-            return (KINDS[kind.decode()](**from_json(data)) for _, kind, data in rows), head
+            return (_KINDS[kind](**from_json(data)) for _, kind, data in rows), head
         if known.event:
             raise InputError(
                 "it was replaced or damaged while it was open. Put it back, or open it again."
@@ -100,7 +94,7 @@ class Storage:
 
     def append(self, events: Sequence[Event], known: Head) -> Head:
         rows = [
-            (number, _NAMES[type(event)].encode(), _json(event))
+            (number, type(event).__name__.encode(), _json(event))
             for number, event in enumerate(events, known.event + 1)
         ]
         head = known.after(rows)
@@ -110,13 +104,16 @@ class Storage:
             self._sql.execute("UPDATE head SET event = ?, checksum = ?", head)
         return head
 
-    def snapshot(self) -> bytes:
-        found = self._sql.execute("SELECT CAST(data AS BLOB) FROM snapshot").fetchone()
-        return (found and found[0]) or b""
+    def snapshot(self) -> bytes | None:
+        """Empty if there is none, and None if it fails gzip's checksum."""
+        (stored,) = self._sql.execute("SELECT max(CAST(data AS BLOB)) FROM snapshot").fetchone()
+        with suppress(OSError, EOFError, zlib.error):
+            return gzip.decompress(stored or b"")
+        return None
 
     def save_snapshot(self, data: bytes) -> None:
         self._sql.execute("DELETE FROM snapshot")
-        self._sql.execute("INSERT INTO snapshot VALUES (?)", [data])
+        self._sql.execute("INSERT INTO snapshot VALUES (?)", [gzip.compress(data, 1)])
 
 
 @contextmanager
@@ -203,7 +200,9 @@ def side_file(path: Path, ending: str) -> Path:
 
 
 def _json(event: Event) -> bytes:
-    return json.dumps(vars(event), ensure_ascii=False, separators=(",", ":")).encode()
+    """Fields that are None or () are left to their defaults."""
+    fields = {name: value for name, value in vars(event).items() if value not in (None, ())}
+    return json.dumps(fields, ensure_ascii=False, separators=(",", ":"), default=vars).encode()
 
 
 def damaged(cause: str) -> InputError:
