@@ -51,11 +51,12 @@ def write_page(session: Session, to: Any) -> Path:
     status = session.status()
     page = Page(name, notes, description=_standing(status))
     page.listings = {"The settings": settings.model_dump_json(indent=2, exclude=BOOKKEEPING)}
+    about = {"instance": name, "title": name}
+    curves = list(curve_data(about, found)) if found else []
     if status.told:
-        history = partial(draw_history, list(_history(events, found)), status.budget)
+        history = partial(draw_history, list(_history(events, found)), status.budget, curves)
         page.main_figure = _figure("history", history, notes)
     if found:
-        about = {"instance": name, "title": name}
         page.leading = about | {"sentences": found.summary, "details": found.details}
         notes.answers, notes.notes = [page.leading], [capitalised(each) for each in found.notes]
         notes.warnings += map(capitalised, found.warnings)
@@ -63,7 +64,7 @@ def write_page(session: Session, to: Any) -> Path:
         tables = recommendation_tables(list(table_parts(problem, found, NEXT_PAIRS)))
         wanted = (table for table in tables if table.name != "next_pairs" or not found.settled)
         notes.excerpts = [excerpt for table in wanted for excerpt in excerpts(table)]
-        drawings = (Drawing("", "", [], {"curve": curve}) for curve in curve_data(about, found))
+        drawings = (Drawing("", "", [], {"curve": curve, "curves": curves}) for curve in curves)
         page.figures = [
             _figure("budget_curve", partial(draw_budget_curve, cast(Any, None), each), notes, name)
             for each in drawings
