@@ -9,6 +9,7 @@ import pytest
 from campaigns import answer, execute, new_campaign, play
 
 from duelbudget import Campaign, InputError
+from duelbudget.campaign import storage
 
 pytestmark = pytest.mark.usefixtures("unsynced")
 
@@ -20,6 +21,15 @@ def test_a_file_that_lacks_its_end_is_refused(tmp_path, missing):
     os.truncate(path, path.stat().st_size - missing)
     with pytest.raises(InputError, match="is damaged"):
         Campaign.open(path)
+
+
+def test_a_journal_with_events_of_no_release_is_refused(tmp_path):
+    class Asked: ...
+
+    data, _ = storage.image([Asked()])
+    (tmp_path / "c.db").write_bytes(data)
+    with pytest.raises(InputError, match="between two releases"):
+        Campaign.open(tmp_path / "c.db")
 
 
 def test_nothing_is_told_to_a_file_that_has_gone(tmp_path):

@@ -85,6 +85,11 @@ class Storage:
         head = known.after(rows)
         stored = self._sql.execute("SELECT event, checksum FROM head").fetchall()
         if head.event and stored == [head]:
+            if any(kind not in _KINDS for _, kind, _ in rows):
+                raise InputError(
+                    "a version between two releases wrote it. Export its votes with that version, "
+                    "and give them to a new campaign as `earlier_votes`."
+                )
             return (_KINDS[kind](**from_json(data)) for _, kind, data in rows), head
         if known.event:
             raise InputError(
