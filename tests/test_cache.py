@@ -47,7 +47,8 @@ def play(cache, code=PLAY, folder=ROOT / "tests", **variables):
 
 
 def test_it_is_reused_kept_apart_by_cpu_and_optional(tmp_path):
-    cold, warm = play(tmp_path / "cache"), play(tmp_path / "cache")
+    cold = play(tmp_path / "cache")
+    warm = play(tmp_path / "cache", PLAY.replace("uniform", "released_dexp3"))  # its alias
     assert "data saved" in cold
     assert "data loaded" in warm
 

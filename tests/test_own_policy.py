@@ -141,6 +141,7 @@ PLACE = "policy label on shop: mine.py:Mine, in round 7 of repetition 0 with see
         ("class Mine:", "class Mine:\n    nanoseconds = 5", "must be a function or static method"),
         ("def update", "def learn", "mine.py:Mine has no `update`"),
         ("class Mine", "class Mien", "mine.py defines no 'Mine'. Did you mean 'Mien'?"),
+        ("class Mine", "import numpy\nclass Ours", "defines no 'Mine'. Choose from 'Ours'."),
         ("other=0", "other", "missing a required argument: 'other'"),
         ("from helper", "from nowhere", "mine.py failed to load: ModuleNotFoundError"),
     ],
@@ -161,6 +162,7 @@ def test_a_fault_in_a_plain_policy_is_named(simulate, old, new, message):
         ("def log_value(): pass", "log_values"),
         ("TAKE_DELAY = False", "TAKES_DELAY"),
         ("contextual = True", "CONTEXTUAL"),
+        ("aim = 'copeland'", "AIM"),
     ],
 )
 def test_a_misspelt_optional_name_is_refused_in_either_form(simulate, line, right):

@@ -44,19 +44,14 @@ def simulate_tasks(
     choices: Choices = {}
     # The bar counts estimated microseconds, since runs differ widely in length.
     work = [math.ceil(1e6 * experiment.seconds) for experiment in design.experiments]
-    total, done, wanted = (
-        sum(work[i] * (stop - start) for i, start, stop in tasks),
-        0,
-        runs_in(tasks),
-    )
+    total = sum(work[index] * (stop - start) for index, start, stop in tasks)
+    done, wanted = 0, runs_in(tasks)
     with progress_bar(design.name, total, shown=progress) as bar:
         for index, start, stop in tasks:
             experiment, pieces = design.experiments[index], []
             problem = design.problems[experiment.problem]
-            inputs = (
-                make_problem(design, problem, instances[problem.instance_key]),
-                optima[experiment.problem],
-            )
+            parts = instances[problem.instance_key]
+            inputs = make_problem(design, problem, parts), optima[experiment.problem]
             step = math.ceil(SECONDS_BETWEEN_UPDATES / experiment.seconds)
             for first in range(start, stop, step):
                 some = range(first, min(first + step, stop))

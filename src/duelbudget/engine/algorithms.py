@@ -1,12 +1,12 @@
-"""Finding an algorithm by name: one of ours, or a file of the user's."""
+"""Finding an algorithm by name, ours or a user's, and calling it alike in either of its forms."""
 
 import importlib
 import inspect
+import operator
 from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from types import ModuleType
@@ -16,10 +16,10 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.random import Generator
 
-from duelbudget.engine import plain_steps
 from duelbudget.engine.misspellings import misspellings
 from duelbudget.engine.user_code import UserCode, describe, load_user_code
-from duelbudget.model.contract import ContextSpace, Optima, Setting
+from duelbudget.model.contract import Context, ContextSpace, Optima, Setting
+from duelbudget.model.pending import Ticket
 from duelbudget.support.arrays import Floats
 from duelbudget.support.code_hashes import PACKAGE, code_digest
 from duelbudget.support.errors import InputError, suggest
@@ -33,66 +33,45 @@ _numbers = count(1)
 _in_memory: WeakValueDictionary[str, Any] = WeakValueDictionary()
 
 
-@dataclass(frozen=True, eq=False)
 class Algorithm:
-    """A policy module (compiled) or class (plain Python), with a hash of all the code it runs."""
+    """A policy module (compiled) or class (plain Python), with a hash of all the code it runs.
 
-    name: str
-    code: Any
-    fingerprint: str = ""
-    user_code: UserCode | None = None
-    in_memory: bool = False  # the user's, but from no file that we track
+    One that is neither built in nor from `user_code` is a user's that was given in memory.
+    """
 
-    @property
-    def built_in(self) -> bool:
-        return self.user_code is None and not self.in_memory
+    def __init__(
+        self,
+        name: str,
+        code: Any,
+        fingerprint: str,
+        user_code: UserCode | None = None,
+        built_in: bool = False,
+    ) -> None:
+        self.name, self.code, self.fingerprint = name, code, fingerprint
+        self.user_code, self.built_in = user_code, built_in
+        self.compiled = isinstance(code, ModuleType)
+        self.contextual = getattr(code, "CONTEXTUAL", False) is True
+        self.is_oracle = bool(getattr(code, "ORACLE", False))
+        self.answers = callable(getattr(code, "recommend", None))  # and so it may stop
+        self.logs_rows = self.compiled and hasattr(code, "log_row")
+        self.refits = self.compiled and hasattr(code, "refit")
+        self.needs_optima = self.compiled and hasattr(code, "advise")
+        self.parameter_model: type[Section] = getattr(code, "Parameters", Section)
+        # What a plain policy's class is given before its parameters.
+        self._given = ["setting", "rng", "contexts"] if self.contextual else ["setting", "rng"]
 
     @property
     def files(self) -> Collection[str]:
         """The user's files that it has read so far."""
-        if self.in_memory:
-            functions = (each for _, each in inspect.getmembers(self.code, inspect.isfunction))
-            files = {function.__code__.co_filename for function in functions}
-            return {file for file in files if not Path(file).is_relative_to(PACKAGE)}
-        return self.user_code.hashes.keys() if self.user_code else ()
+        if self.user_code:
+            return self.user_code.hashes.keys()
+        functions = (each for _, each in inspect.getmembers(self.code, inspect.isfunction))
+        files = {function.__code__.co_filename for function in functions}
+        return {file for file in files if not Path(file).is_relative_to(PACKAGE)}
 
     def active(self) -> AbstractContextManager[None]:
         """A block in which to run its code."""
         return self.user_code.active() if self.user_code else nullcontext()
-
-    @property
-    def contextual(self) -> bool:
-        return getattr(self.code, "CONTEXTUAL", False) is True
-
-    @property
-    def _leading_arguments(self) -> list[str]:
-        """What a plain policy's class is given before its parameters."""
-        return ["setting", "rng", "contexts"] if self.contextual else ["setting", "rng"]
-
-    @property
-    def compiled(self) -> bool:
-        return isinstance(self.code, ModuleType)
-
-    @property
-    def is_oracle(self) -> bool:
-        return bool(getattr(self.code, "ORACLE", False))
-
-    @property
-    def answers(self) -> bool:
-        """Whether it names an answer, and so may stop."""
-        return callable(getattr(self.code, "recommend", None))
-
-    @property
-    def logs_rows(self) -> bool:
-        return self.compiled and hasattr(self.code, "log_row")
-
-    @property
-    def refits(self) -> bool:
-        return self.compiled and hasattr(self.code, "refit")
-
-    @property
-    def needs_optima(self) -> bool:
-        return self.compiled and hasattr(self.code, "advise")
 
     @property
     def max_resources(self) -> float:
@@ -100,10 +79,8 @@ class Algorithm:
 
     def nanoseconds(self, arms: int, resources: int) -> float:
         """A rough cost of one round, for sizing jobs. The first term is the environment's."""
-        estimate = getattr(self.code, "nanoseconds", None)
-        default = 20 * arms if self.compiled else PLAIN_NANOSECONDS
-        if estimate is None:
-            return 25 * resources + default
+        if (estimate := getattr(self.code, "nanoseconds", None)) is None:
+            return 25 * resources + (20 * arms if self.compiled else PLAIN_NANOSECONDS)
         with self.active():
             return float(25 * resources + estimate(arms, resources))
 
@@ -114,11 +91,6 @@ class Algorithm:
             return stages + self.nanoseconds(arms, resources) * min(horizon, 10_000 * arms) / 1e9
         return self.nanoseconds(arms, resources) * horizon / 1e9
 
-    @property
-    def parameter_model(self) -> type[Section]:
-        model: type[Section] = getattr(self.code, "Parameters", Section)
-        return model
-
     def check_name(self, parameter: str) -> None:
         if self.compiled:
             known = list(self.parameter_model.model_fields)
@@ -126,7 +98,7 @@ class Algorithm:
             own = list(inspect.signature(self.code).parameters.values())
             if any(each.kind is each.VAR_KEYWORD for each in own):
                 return
-            known = [each.name for each in own[len(self._leading_arguments) :]]
+            known = [each.name for each in own[len(self._given) :]]
         if parameter not in known:
             advice = suggest(parameter, known)
             raise InputError(f"{self.name} has no parameter {parameter!r}. {advice}")
@@ -137,12 +109,11 @@ class Algorithm:
             values = self.parameter_model.model_validate(parameters)
             return values.model_dump(mode="json", exclude_unset=True)
         try:
-            inspect.signature(self.code).bind(*self._leading_arguments, **parameters)
+            inspect.signature(self.code).bind(*self._given, **parameters)
         except TypeError as error:
             raise InputError(
                 f"{self.name}: {error}. It is called as {self.code.__name__}("
-                f"{', '.join(self._leading_arguments)}, **parameters), with the parameters that "
-                "the study gives."
+                f"{', '.join(self._given)}, **parameters), with the study's parameters."
             ) from None
         return dict(parameters)
 
@@ -155,7 +126,7 @@ class Algorithm:
         fee: Floats,
         serving_budget: Floats,
     ) -> Setting:
-        """From amounts in the costs' own units. One that plays on must keep every round's fee."""
+        """From amounts in the costs' own units. One that never stops must pay every round's fee."""
         if fee.any() and not self.answers:
             budget = np.maximum(budget - horizon * fee, LEAST_BUDGET * ceiling)
         return Setting(arms, horizon, budget / ceiling, fee / ceiling, serving_budget / ceiling)
@@ -181,20 +152,35 @@ class Algorithm:
             return lambda rng: self.code.start(setting, values, *context_space)
         return lambda rng: self.code.start(*deepcopy((setting, values)), *context_space)
 
+    def step(self, name: str) -> Any:
+        """One of its steps, as a function with the arguments of the compiled form."""
+        if self.compiled:
+            return getattr(self.code, name)
+        return _plain_select if name == "select" else partial(_call_method, name)
+
     def logged_values(self, state: Any) -> Any:
         """What the policy logs of a run's state, by name. Only a trace asks."""
-        if not hasattr(self.code, "log_values"):
-            return {}
-        return self.code.log_values(state) if self.compiled else state.log_values()
+        return self.step("log_values")(state) if hasattr(self.code, "log_values") else {}
 
-    @property
-    def steps(self) -> dict[str, Callable[..., Any]]:
-        """`select` and `update` as the duel loop calls them."""
-        if self.contextual and not self.compiled:
-            select, update = plain_steps.select_in_context, plain_steps.update_in_context
-            return {"select": select, "update": update}
-        owner = self.code if self.compiled else plain_steps
-        return {"select": owner.select, "update": owner.update}
+
+def _call_method(name: str, policy: Any, *arguments: Any) -> Any:
+    return getattr(policy, name)(*map(_plain, arguments))
+
+
+def _plain(value: Any) -> Any:
+    """A plain class gets Python's own numbers, and copies of the arrays that the loop reuses."""
+    if isinstance(value, np.ndarray):
+        return value.copy()
+    if isinstance(value, Context | Ticket):
+        return value._make(map(_plain, value))
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _plain_select(policy: Any, *context_and_rng: Any) -> tuple[int, int] | None:
+    if (pair := _call_method("select", policy, *context_and_rng[:-1])) is None:
+        return None
+    x, y = pair
+    return operator.index(x), operator.index(y)
 
 
 def built_in_names() -> list[str]:
@@ -226,14 +212,14 @@ def _load_built_in(name: str) -> Algorithm:
             "Your own is written my_policy.py:MyPolicy."
         )
     module = importlib.import_module(f"duelbudget.policies.{ALIASES.get(name, name)}")
-    return Algorithm(name, module, code_digest(module.__name__))
+    return Algorithm(name, module, code_digest(module.__name__), built_in=True)
 
 
 @cache
 def _load_users(user_code: UserCode, member: str) -> Algorithm:
     path, module = user_code.path, user_code.module
-    classes = [name for name, value in vars(module).items() if hasattr(value, "select")]
     if member and not hasattr(module, member):
+        classes = [name for name, each in vars(module).items() if _is_policy_class(each)]
         raise InputError(f"{path.name} defines no {member!r}. {suggest(member, classes)}")
     code = getattr(module, member) if member else module
     name = f"{path.name}:{member}" if member else path.name
@@ -241,9 +227,13 @@ def _load_users(user_code: UserCode, member: str) -> Algorithm:
     return _checked(Algorithm(name, code, user_code.fingerprint + member, user_code), hint)
 
 
+def _is_policy_class(value: Any) -> bool:
+    return isinstance(value, type) and hasattr(value, "select")
+
+
 @cache
 def load_from_memory(name: str, code: Any) -> Algorithm:
-    return _checked(Algorithm(code.__name__, code, name, in_memory=True))
+    return _checked(Algorithm(code.__name__, code, name))
 
 
 def _checked(algorithm: Algorithm, hint: str = "") -> Algorithm:

@@ -27,7 +27,7 @@ def stops(algorithm: Algorithm, state: Any) -> bool:
 
 def answer(algorithm: Algorithm, state: Any, arms: int) -> Floats:
     """Each arm's share in what the policy recommends."""
-    given = algorithm.code.recommend(state) if algorithm.compiled else state.recommend()
+    given = algorithm.step("recommend")(state)
     try:
         shares = np.asarray(given)
     except ValueError:  # lists of unequal lengths

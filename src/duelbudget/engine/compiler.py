@@ -1,10 +1,10 @@
-"""Binding the duel loop to a policy and an environment, and compiling it into a cache."""
+"""Binding the duel loop to a policy, and compiling it into a cache."""
 
 import fcntl
 import logging
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
@@ -17,9 +17,8 @@ import numpy as np
 from duelbudget.engine import loop, rounds
 from duelbudget.engine.algorithms import Algorithm
 from duelbudget.engine.compile_errors import explain_compile_error
-from duelbudget.engine.environments import Environment
 from duelbudget.engine.frozen_values import frozen_digest
-from duelbudget.engine.late_steps import late_steps
+from duelbudget.engine.late_steps import late_steps, no_step
 from duelbudget.model.contract import PENDING_KERNELS, kernel
 from duelbudget.support.code_hashes import PACKAGE, code_digest
 from duelbudget.support.errors import PolicyError
@@ -39,43 +38,38 @@ def jit_is_disabled() -> bool:
     return bool(numba.config.DISABLE_JIT)
 
 
-def bind(function: Loop, names: Mapping[str, Any]) -> Loop:
-    """A copy of a function with these among its globals.
+def _policy_names(algorithm: Algorithm) -> dict[str, Any]:
+    """What the loop and the functions of `engine.rounds` need of a policy."""
+    return late_steps(algorithm) | {
+        "select": algorithm.step("select"),
+        "update": algorithm.step("update"),
+        "log_row": algorithm.step("log_row") if algorithm.logs_rows else no_step,
+        "CONTEXTUAL": algorithm.contextual,
+    }
+
+
+def _bind(function: Loop, algorithm: Algorithm, **names: Any) -> Loop:
+    """A copy of a function, with the policy's steps and these names among its globals.
 
     Numba never caches a function that takes or closes over other functions, but it caches this.
     """
-    return FunctionType(function.__code__, function.__globals__ | dict(names))
+    return FunctionType(function.__code__, function.__globals__ | _policy_names(algorithm) | names)
 
 
 @cache
-def bound_half(half: Loop, algorithm: Algorithm, late: bool = True) -> Loop:
-    """A function of `engine.rounds` for this policy. Unless `late`, it calls no late step."""
-    names = {"CONTEXTUAL": algorithm.contextual, **algorithm.steps, **late_steps(algorithm, late)}
-    return kernel(bind(half, names))
+def bound_half(half: Loop, algorithm: Algorithm) -> Loop:
+    """A function of `engine.rounds`, for this policy."""
+    return kernel(_bind(half, algorithm))
 
 
-def interpreted_loop(algorithm: Algorithm, environment: Environment, delayed: bool) -> Loop:
-    """The duel loop of this policy in this environment."""
-    names = {
-        "environment": environment,
-        "choose": bound_half(rounds.choose, algorithm, delayed),
-        "learn": bound_half(rounds.learn, algorithm, delayed),
-        "log_row": algorithm.code.log_row if algorithm.logs_rows else _no_row,
-        "DELAYED": delayed,
-        "NEW_CONTEXTS": environment.VARIES and (algorithm.contextual or delayed),
-    }
-    return bind(loop.play, names)
-
-
-@kernel
-def _no_row(state: Any, row: Any) -> None:
-    pass
+def interpreted_loop(algorithm: Algorithm, plain: bool, late: bool) -> Loop:
+    choose, learn = bound_half(rounds.choose, algorithm), bound_half(rounds.learn, algorithm)
+    return _bind(loop.play, algorithm, choose=choose, learn=learn, PLAIN=plain, LATE=late)
 
 
 @cache
-def compiled_loop(algorithm: Algorithm, environment: Environment, delayed: bool) -> Compiler:
-    bound = interpreted_loop(algorithm, environment, delayed)
-    return compiler_of(bound, algorithm, f"{environment.__name__}, delayed: {delayed}")
+def compiled_loop(algorithm: Algorithm, plain: bool, late: bool) -> Compiler:
+    return compiler_of(interpreted_loop(algorithm, plain, late), algorithm, f"{plain=}, {late=}")
 
 
 def compiler_of(bound: Loop, algorithm: Algorithm, variant: str) -> Compiler:
@@ -92,7 +86,7 @@ def compiler_of(bound: Loop, algorithm: Algorithm, variant: str) -> Compiler:
         # Our kernels allocate nothing, so they drop reference counting, Numba's private `_nrt`.
         register_jitable(forceinline=True, _nrt=not ours, **_options(ours))(function)
 
-    folder = None if algorithm.in_memory else _cache_folder(bound, algorithm, variant)
+    folder = _cache_folder(bound, algorithm, variant)
     before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder or "")
     try:
         dispatcher = numba.njit(cache=folder is not None, **_options(algorithm.built_in))(bound)
@@ -144,17 +138,18 @@ def _cache_folder(bound: Loop, algorithm: Algorithm, variant: str) -> Path | Non
     from llvmlite import binding
     from platformdirs import user_cache_path
 
+    if not (algorithm.built_in or algorithm.user_code):  # given in memory, so it has no hash
+        return None
     cpu = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
     overrides = numba.config.CPU_NAME, numba.config.CPU_FEATURES
     versions = sys.version, numba.__version__, np.__version__
-    kernels = *algorithm.steps, *late_steps(algorithm), "log_row"
-    steps = (getattr(algorithm.code, name, None) for name in kernels)
-    frozen = "" if algorithm.built_in else frozen_digest(*steps)
+    frozen = "" if algorithm.built_in else frozen_digest(*_policy_names(algorithm).values())
     code = code_digest(__name__, bound.__module__), variant, algorithm.fingerprint, frozen
     key = digest(code, cpu, overrides, versions)
     try:
         root = Path(os.environ.get("DUELBUDGET_CACHE") or user_cache_path("duelbudget"))
-        folder = root / f"{safe_name(algorithm.name)}-{key}"
+        # By its file, so that an alias shares the loop of the policy that it stands for.
+        folder = root / f"{safe_name(Path(algorithm.code.__file__).stem)}-{key}"
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except (OSError, RuntimeError):
         return None

@@ -22,7 +22,6 @@ from duelbudget.support.fingerprint import digest, file_digest
 PACKAGE_KEY, GLOB_KEY, CWD_KEY = "package:", "glob:", "cwd:"
 ABSENT = "absent"
 TIMESTAMP_RESOLUTION = 2.0  # seconds, on the coarsest file systems
-_digests: dict[tuple[int, ...], str] = {}
 
 
 def path_key(path: str, folder: Path) -> str:
@@ -93,24 +92,10 @@ def _package_hash(name: str, folder: Path) -> str:
     spec = find_module(name, [*sys.path, str(folder)])
     if spec is None:
         return ABSENT
-    versions = _versions(name)
-    version = ",".join(versions.values())
-    if versions and versions.keys() <= _requirements():
+    version = next((each.version for each in metadata.distributions(name=name)), "")
+    if version and name in _requirements():
         return version
     return f"{version}+{digest([_path_hash(place) for place in locations(spec)])}"
-
-
-def _versions(name: str) -> dict[str, str]:
-    """By the name of each distribution that provides this module."""
-    found = list(metadata.distributions(name=name))[:1]
-    if not found:
-        found = [metadata.distribution(each) for each in _providers().get(name, ())]
-    return {each.name.lower(): each.version for each in found}
-
-
-@cache
-def _providers() -> dict[str, list[str]]:
-    return dict(metadata.packages_distributions())  # slow, so it is the last resort
 
 
 @cache
@@ -135,7 +120,9 @@ def _file_hash(path: Path) -> str:
     status = path.stat()
     if time.time() - status.st_ctime < TIMESTAMP_RESOLUTION:
         return file_digest(path)
-    stamp = status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    if stamp not in _digests:
-        _digests[stamp] = file_digest(path)
-    return _digests[stamp]
+    return _remembered_hash(path, status.st_ino, status.st_size, status.st_ctime_ns)
+
+
+@cache
+def _remembered_hash(path: Path, *status: int) -> str:
+    return file_digest(path)

@@ -33,11 +33,11 @@ def new_ledger(
 @kernel
 def overspends(ledger: Ledger, u: Floats, v: Floats) -> bool:
     """Whether a duel with these two costs would take any resource past its budget."""
-    passes = False
     for r in range(len(u)):
         cost = u[r] + v[r] + ledger.fee[r]
-        passes |= ledger.spent[r] + cost > ledger.budget[r] * (1 + ROUNDING)
-    return passes
+        if ledger.spent[r] + cost > ledger.budget[r] * (1 + ROUNDING):
+            return True
+    return False
 
 
 def short_of_reserve(ledger: Ledger, duels: int) -> int | None:

@@ -1,4 +1,4 @@
-"""The duel loop. Every policy and environment runs through it, compiled or interpreted."""
+"""The duel loop. Every policy and problem runs through it, compiled or interpreted."""
 
 # ruff: noqa: F821
 
@@ -7,107 +7,116 @@ from typing import Any, NamedTuple
 
 from numpy.random import Generator
 
-from duelbudget.engine.backlog import Backlog, delivered_by, enqueue
-from duelbudget.engine.environments import Environment
-from duelbudget.engine.judge import Judge, verdict
+from duelbudget.engine.cost_draws import CostDraws, draw_cost
+from duelbudget.engine.environment import Environment, draw_situation, verdict
+from duelbudget.engine.history import History, delivered_by, recall, remember
 from duelbudget.engine.ledger import Ledger, charge, copy_spend, overspends
+from duelbudget.engine.rewards import Rewards, add_duel, copy_rewards
 from duelbudget.engine.rounds import NO_ARM
 from duelbudget.model.contract import Context
 from duelbudget.model.pending import Ticket
 from duelbudget.support.arrays import Floats, Ints
 
-# engine.compiler binds these to one environment and one policy.
-environment: Environment
+# engine.compiler binds these to one policy. Numba leaves out the branches that a flag rules out.
+select: Callable[..., tuple[int, int] | None]
+update: Callable[..., None]
+log_row: Callable[..., None]
 choose: Callable[..., tuple[int, int, float, float] | None]
 learn: Callable[..., None]
-log_row: Callable[..., None]
-NEW_CONTEXTS: bool  # whether a round's context is needed, and may differ from the last round's
-DELAYED: bool  # whether outcomes go through the judge and the backlog
+CONTEXTUAL: bool
+PLAIN: bool  # there is one situation, and the rewards follow from the plays
+LATE: bool  # outcomes may be delayed, tied or biased, so they go through `engine.rounds`
 
-# Places in `Record.position`. The loop plays from checkpoint NEXT to END, unless the run is OVER.
-ROUNDS, NEXT, END, OVER, X, Y = POSITION = range(6)
+# Places in `Record.position`. The loop plays on from checkpoint NEXT, unless the run is OVER.
+# The last four describe the latest duel.
+ROUNDS, NEXT, OVER, X, Y, SITUATION, WON = POSITION = range(7)
 DONE, NO_DUEL, OUT_OF_RANGE = range(3)  # why the loop returns
 
 
 class Record(NamedTuple):
-    """What one run writes. The last three have a row for each checkpoint in a trace, or none."""
+    """What one run writes."""
 
     reward: Floats  # by checkpoint and objective
     spend: Floats  # by checkpoint and resource
     plays: Ints  # by arm, both slots together
     position: Ints  # see ROUNDS and the names after it
-    u: Floats  # this round's costs
-    v: Floats
-    duels: Ints  # x, y, twice x's share of the win, and the situation
-    costs: Floats  # by slot and resource
-    logged: Floats
+    costs: Floats  # of this round's duel, by slot and resource
+    logged: Floats  # what `log_row` wrote at each checkpoint. Only a trace has rows here
 
 
 def play(
     state: Any,
-    world: Any,
-    judge: Judge,
+    environment: Environment,
+    costs: CostDraws,
+    rewards: Rewards,
     ledger: Ledger,
-    checkpoints: Ints,
-    policy_rng: Generator,
-    world_rng: Generator,
+    history: History,
     record: Record,
-    backlog: Backlog,
+    checkpoints: Ints,
+    rng: Generator,
+    world_rng: Generator,
 ) -> int:
-    """Play on from the record's position."""
-    arms, u, v, position = len(record.plays), record.u, record.v, record.position
+    """Play on from the record's position to the last checkpoint. `rng` is the policy's."""
+    arms, u, v, position = len(record.plays), record.costs[0], record.costs[1], record.position
     rounds, is_over = position[ROUNDS], position[OVER] == 1
-    x, y, won, situation = 0, 0, 0.0, 0
     # Made here because our kernels count no references, so must return no array.
-    number = environment.context_number(world, situation)
-    context = Context(number, world.features[number])
-    for checkpoint in range(position[NEXT], position[END]):
+    context = Context(0, environment.features[0])
+    shows_contexts = not PLAIN and (CONTEXTUAL or LATE) and not environment.in_order
+    for checkpoint in range(position[NEXT], len(checkpoints)):
         while rounds < checkpoints[checkpoint] and not is_over:
-            situation = environment.situation(world, rounds, world_rng)
-            if NEW_CONTEXTS:
-                number = environment.context_number(world, situation)
-                context = Context(number, world.features[number])
-            duel = choose(state, policy_rng, Ticket(NO_ARM, NO_ARM, context, 0.0, 0.0), arms, True)
-            if duel is None:
-                return NO_DUEL
-            x, y, chance_x, chance_y = duel
+            situation = 0 if PLAIN else draw_situation(environment, rounds, world_rng)
+            if shows_contexts:
+                context = Context(situation, environment.features[situation])
+            if LATE:
+                duel = choose(state, rng, Ticket(NO_ARM, NO_ARM, context, 0.0, 0.0), arms, True)
+                if duel is None:
+                    return NO_DUEL
+                x, y, chance_x, chance_y = duel
+            else:
+                pair = select(state, context, rng) if CONTEXTUAL else select(state, rng)
+                if pair is None:
+                    return NO_DUEL
+                x, y = pair
+            position[X], position[Y] = x, y
             if not (0 <= x < arms and 0 <= y < arms):
-                position[X], position[Y] = x, y
                 return OUT_OF_RANGE
-            environment.cost(world, situation, 0, x, world_rng, u)
-            environment.cost(world, situation, 1, y, world_rng, v)
+            table = 0 if PLAIN else costs.table[situation]
+            draw_cost(costs, table, 0, x, world_rng, u)
+            draw_cost(costs, table, 1, y, world_rng, v)
             is_over = overspends(ledger, u, v)
             if is_over and not ledger.overspend_counts:
                 break
             charge(ledger, u, v)
             record.plays[x] += 1
             record.plays[y] += 1
-            chance = environment.duel(world, situation, x, y)
-            if DELAYED:
-                won, x_won = verdict(judge, chance, world_rng)
-                told = int(x), int(y), int(x_won), int(number)
-                enqueue(backlog, rounds, told, (chance_x, chance_y, won), u, v)
-                for due in range(delivered_by(backlog, rounds), delivered_by(backlog, rounds + 1)):
-                    row = due % len(backlog.duels)
-                    duels, shares, costs = backlog.duels, backlog.shares, backlog.costs
-                    then = Context(duels[row, 3], world.features[duels[row, 3]])
-                    old = Ticket(duels[row, 0], duels[row, 1], then, shares[row, 0], shares[row, 1])
-                    first_won = duels[row, 2] == 1
-                    learn(state, old, shares[row, 2], first_won, costs[row, 0], costs[row, 1])
+            if not PLAIN and not rewards.from_plays:
+                add_duel(rewards, environment.matrices, situation, x, y)
+            chance = environment.matrices[situation, x, y]
+            if LATE:
+                won, x_won = verdict(environment, chance, world_rng)
+                told = int(x), int(y), situation, int(x_won)
+                remember(history, rounds, told, (chance_x, chance_y, won), u, v)
+                for due in range(delivered_by(history, rounds), delivered_by(history, rounds + 1)):
+                    x, y, then, x_won, chance_x, chance_y, won = recall(history, due, u, v)
+                    if shows_contexts:
+                        context = Context(then, environment.features[then])
+                    learn(state, Ticket(x, y, context, chance_x, chance_y), won, x_won, u, v)
             else:
                 x_won = world_rng.random() < chance
-                won = 1.0 * x_won
-                learn(state, Ticket(x, y, context, chance_x, chance_y), won, x_won, u, v)
+                position[SITUATION], position[WON] = situation, x_won
+                if CONTEXTUAL:
+                    update(state, context, x, y, x_won, u, v)
+                else:
+                    update(state, x, y, x_won, u, v)
             rounds += 1
             position[ROUNDS] = rounds
-        environment.reward(world, record.plays, record.reward[checkpoint])
+        copy_rewards(rewards, record.plays, record.reward[checkpoint])
         copy_spend(ledger, record.spend[checkpoint])
         position[NEXT], position[OVER] = checkpoint + 1, is_over
-        if len(record.duels):
-            traced = record.duels[checkpoint]
-            traced[0], traced[1], traced[2], traced[3] = x, y, int(2 * won), situation
-            for r in range(len(u)):
-                record.costs[checkpoint, 0, r], record.costs[checkpoint, 1, r] = u[r], v[r]
+        if len(record.logged):  # in a trace, where every round is a checkpoint
+            if not LATE:
+                told = position[X], position[Y], position[SITUATION], position[WON]
+                remember(history, checkpoint, told, (0.0, 0.0, 1.0 * position[WON]), u, v)
             log_row(state, record.logged[checkpoint])
             if is_over:
                 break

@@ -20,7 +20,7 @@ STEPS = {
     "warm_start": 1,
 }
 COMPILED_STEPS = STEPS | {"advise": 3, "log_row": 1, "refit": 0, "Parameters": 0}
-FLAGS = "CONTEXTUAL", "MAX_RESOURCES", "ORACLE", "TAKES_DELAY"
+FLAGS = "AIM", "CONTEXTUAL", "MAX_RESOURCES", "ORACLE", "TAKES_DELAY"
 # How alike two names must be. A function with other arguments, such as `update_rate(self)`, is
 # more likely a helper.
 ALIKE, ALIKE_WITH_OTHER_ARGUMENTS = 0.8, 0.94

@@ -1,6 +1,7 @@
 """The halves of a round as a policy sees them: choosing a duel, and learning its outcome.
 
-The simulator calls them in turn. A campaign calls them as its duels are asked for and end.
+The simulator calls them in turn when outcomes come late. A campaign calls them as its duels are
+asked for and end.
 """
 
 # ruff: noqa: F821

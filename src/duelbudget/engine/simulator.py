@@ -9,15 +9,16 @@ from numpy.random import SFC64, Generator, SeedSequence
 
 from duelbudget.engine import answers
 from duelbudget.engine.algorithms import Algorithm
-from duelbudget.engine.backlog import Backlog, new_backlog
 from duelbudget.engine.compiler import Loop, compiled_loop, interpreted_loop, jit_is_disabled
-from duelbudget.engine.environments import environment_for
-from duelbudget.engine.judge import Judge, new_judge
+from duelbudget.engine.cost_draws import CostDraws, cost_draws
+from duelbudget.engine.environment import Environment, new_environment
+from duelbudget.engine.history import History, new_history
 from duelbudget.engine.late_steps import takes_delay
 from duelbudget.engine.ledger import Ledger, new_ledger
-from duelbudget.engine.loop import DONE, END, OUT_OF_RANGE, OVER, POSITION, ROUNDS, Record, X, Y
+from duelbudget.engine.loop import DONE, OUT_OF_RANGE, OVER, POSITION, ROUNDS, Record, X, Y
+from duelbudget.engine.rewards import Rewards, new_rewards
 from duelbudget.engine.user_code import describe
-from duelbudget.model.contract import Optima
+from duelbudget.model.contract import ContextSpace, Optima
 from duelbudget.model.problem import Problem
 from duelbudget.support.arrays import Floats, Ints
 from duelbudget.support.errors import InputError, PolicyError
@@ -25,6 +26,8 @@ from duelbudget.support.fingerprint import digest
 
 # The study's seed, then names: the instance's, the policy's, and what the runs are for.
 Seed = tuple[int, *tuple[str, ...]]
+# The plain loop saves some 4 ns a round. A policy as slow as this is not compiled twice for that.
+SLOW_NANOSECONDS = 200
 
 
 def random_streams(seed: Seed, repetition: int) -> tuple[Generator, Generator]:
@@ -42,14 +45,15 @@ class Run(NamedTuple):
 
     repetition: int
     state: Any
-    world: Any
-    judge: Judge
+    environment: Environment
+    costs: CostDraws
+    rewards: Rewards
     ledger: Ledger
-    checkpoints: Ints
-    policy_rng: Generator
-    world_rng: Generator
+    history: History
     record: Record
-    backlog: Backlog
+    checkpoints: Ints
+    rng: Generator
+    world_rng: Generator
 
 
 class Simulator:
@@ -67,17 +71,19 @@ class Simulator:
         self.problem, self.algorithm, self._seed = problem, algorithm, seed
         if problem.is_delayed and not takes_delay(algorithm):
             raise InputError(f"{algorithm.name} needs each outcome before it chooses again.")
-        self._environment = environment_for(problem)
-        self._new_world = self._environment.starter(problem)
-        # Only the late steps can take a tie, and the other loop is faster without a judge.
+        self._environment = new_environment(problem)
+        self._costs = cost_draws(problem.costs.by_situation(len(problem.weights)))
+        self._rewards = new_rewards(problem)
+        is_slow = algorithm.built_in and algorithm.nanoseconds(10, 1) > SLOW_NANOSECONDS
+        # Only the late steps can take a tie, and the other loop is faster without a verdict.
         is_late = problem.is_delayed or bool(problem.ties or problem.first_side_bias)
-        self._variant = algorithm, self._environment, is_late
+        self._variant = algorithm, self._rewards.from_plays and not is_slow, is_late
         self._loop: Loop | None = None
         if interpret or not algorithm.compiled or jit_is_disabled():
             self._loop = interpreted_loop(*self._variant)
         amounts = problem.costs.ceiling, problem.budget, problem.fee, problem.serving_budget
         setting = algorithm.setting(len(problem.arms), problem.horizon, *amounts)
-        contexts = self._environment.context_space(problem)
+        contexts = ContextSpace(*self._environment.features.shape)
         try:
             self._start = algorithm.starter(setting, parameters, optima, contexts)
         except InputError:
@@ -94,21 +100,21 @@ class Simulator:
             spend=np.zeros((len(checkpoints), resources)),
             plays=np.zeros(len(problem.arms), dtype=np.int64),
             position=np.zeros(len(POSITION), dtype=np.int64),
-            u=np.zeros(resources),
-            v=np.zeros(resources),
-            duels=np.zeros((0, 4), dtype=np.int64),
-            costs=np.zeros((0, 2, resources)),
+            costs=np.zeros((2, resources)),
             logged=np.zeros((0, 0)),
         )
-        record.position[END] = len(checkpoints)
         overspend_counts = problem.stopping == "after_overspend"
         ledger = new_ledger(problem.budget, problem.costs.ceiling, problem.fee, overspend_counts)
         try:
             state = self._start(streams[0])
         except Exception as error:
             raise self.failure(repetition, 1, error) from error
-        world, judge, backlog = self._new_world(), new_judge(problem), new_backlog(problem)
-        return Run(repetition, state, world, judge, ledger, checkpoints, *streams, record, backlog)
+        # A compiled policy is handed the features themselves, and might write to them.
+        environment = _with_copies(self._environment, "features")
+        rewards = _with_copies(self._rewards, "earned", "lost_digits", "margins")
+        history = new_history(problem, min(problem.delay + problem.batch, problem.horizon))
+        parts = environment, self._costs, rewards, ledger, history, record
+        return Run(repetition, state, *parts, checkpoints, *streams)
 
     def loop_for(self, run: Run) -> Loop:
         """The duel loop, compiled if need be. A user's state may have other types in each run."""
@@ -149,9 +155,8 @@ class Simulator:
 
     def dry_run(self) -> None:
         """Raise what would stop a run before its first round, a user's compile error included."""
-        run = self.start_run(0, np.ones(1, dtype=np.int64))
+        run = self.start_run(0, np.zeros(1, dtype=np.int64))
         if not self.algorithm.built_in:
-            run.checkpoints[0] = 0
             self.advance(run)
 
     def failure(self, repetition: int, number: int, fault: Exception | str) -> PolicyError:
@@ -162,3 +167,8 @@ class Simulator:
             f"{self.algorithm.name}, in round {number} of repetition {repetition} "
             f"with seed {self._seed[0]}, {fault}"
         )
+
+
+def _with_copies(shared: Any, *arrays: str) -> Any:
+    """A named tuple whose arrays of these names one run may change."""
+    return shared._replace(**{name: getattr(shared, name).copy() for name in arrays})

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
-from duelbudget.engine.loop import END, NEXT, OVER, ROUNDS
+from duelbudget.engine.history import new_history
+from duelbudget.engine.loop import ROUNDS
 from duelbudget.engine.simulator import Run, Simulator
 from duelbudget.support.arrays import Floats, Ints
 from duelbudget.support.errors import InputError
@@ -37,35 +37,32 @@ def replay(simulator: Simulator, repetition: int, until_round: int) -> Trace:
         raise _too_long(wanted, MOST_ROUNDS)
     rounds = min(wanted, MOST_ROUNDS + 1)
     run = simulator.start_run(repetition, np.arange(1, rounds + 1))
-    sizes = _sizes(simulator, run, rounds) if algorithm.logs_rows else {}
-    record = run.record._replace(
-        duels=np.zeros((rounds, 4), dtype=np.int64),
-        costs=np.zeros((rounds, 2, len(problem.budget))),
-        logged=np.zeros((rounds, sum(sizes.values()))),
-    )
-    run, position = run._replace(record=record), record.position
-    columns = np.split(record.logged, list(accumulate(sizes.values())), axis=1)
-    logged, loop = dict(zip(sizes, columns, strict=False)), simulator.loop_for(run)
+    # A first call of `log_values` says how the row that `log_row` writes is divided.
+    first = dict(_logged(simulator, run, {}, rounds)) if algorithm.logs_rows else {}
+    ends = np.cumsum([0, *(values.size for values in first.values())])
+    record = run.record._replace(logged=np.zeros((rounds, ends[-1])))
+    logged = dict(zip(first, np.split(record.logged, ends[1:], axis=1), strict=False))
+    run = run._replace(record=record, history=new_history(problem, rounds))
     if algorithm.logs_rows or not hasattr(algorithm.code, "log_values"):
-        simulator.advance(run, loop)
-    while position[NEXT] < rounds and not position[OVER]:
-        position[END] = position[NEXT] + 1
-        simulator.advance(run, loop)
-        if position[ROUNDS] == position[END]:
-            for name, values in _logged(simulator, run, logged, rounds):
-                logged[name][position[ROUNDS] - 1] = values
-    if position[ROUNDS] > MOST_ROUNDS:
+        simulator.advance(run)
+    else:
+        _log_each_round(simulator, run, logged)
+    if (played := record.position[ROUNDS]) > MOST_ROUNDS:
         raise _too_long(wanted, MOST_ROUNDS)
-    done = slice(position[ROUNDS])
-    x, y, halves, situation = record.duels[done].T
-    costs = record.costs[done] * problem.costs.ceiling
-    logged = {name: values[done] for name, values in logged.items()}
-    return Trace(x, y, halves / 2, situation, costs, record.reward[done], logged)
+    x, y, situation, _ = run.history.duels[:played].T
+    won, costs = run.history.shares[:played, 2], run.history.costs[:played] * problem.costs.ceiling
+    logged = {name: values[:played] for name, values in logged.items()}
+    return Trace(x, y, won, situation, costs, record.reward[:played], logged)
 
 
-def _sizes(simulator: Simulator, run: Run, rounds: int) -> dict[str, int]:
-    """How `log_values` divides the row that `log_row` writes."""
-    return {name: values.size for name, values in _logged(simulator, run, {}, rounds)}
+def _log_each_round(simulator: Simulator, run: Run, logged: dict[str, Floats]) -> None:
+    loop, rounds = simulator.loop_for(run), len(run.checkpoints)
+    for row in range(rounds):
+        simulator.advance(run._replace(checkpoints=run.checkpoints[: row + 1]), loop)
+        if run.record.position[ROUNDS] == row:  # the run was over
+            return
+        for name, values in _logged(simulator, run, logged, rounds):
+            logged[name][row] = values
 
 
 def _logged(

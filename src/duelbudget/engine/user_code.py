@@ -4,6 +4,7 @@ import os
 import traceback
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 
 from duelbudget.engine.dependencies import ABSENT, GLOB_KEY, PACKAGE_KEY, current_hash, key_path
@@ -28,7 +29,8 @@ class UserCode:
         self._importer = Importer(self.log)
         try:
             with self.active():
-                self.module = self._importer.run(file_digest(path)[:24], str(path))
+                name = file_digest(path)[:24]
+                self.module = self._importer.run(name, ModuleSpec(name, None, origin=str(path)))
         except (Exception, SystemExit) as error:
             raise InputError(
                 f"{path.name} failed to load: {describe(error, self.hashes)}"

@@ -68,13 +68,14 @@ class Importer(Loader):
                 if sys.modules.get(name) is module:
                     del sys.modules[name]
 
-    def run(self, name: str, file: str | None, folders: Sequence[Path] = ()) -> ModuleType:
-        """Make a module from its file. A package has `folders`, and may have no file."""
-        private = PREFIX + name
+    def run(self, name: str, found: ModuleSpec) -> ModuleType:
+        """Make a module under its private name, and run its file. A package may have no file."""
+        private, file = PREFIX + name, found.origin and str(Path(found.origin).absolute())
         own_name = private if not file or file.endswith(".py") else name  # C code knows its name
         spec = importlib.util.spec_from_file_location(own_name, file) if file else None
         spec = spec or ModuleSpec(private, None)
-        spec.submodule_search_locations = [str(folder) for folder in folders] or None
+        if found.submodule_search_locations:
+            spec.submodule_search_locations = [str(folder) for folder in locations(found)]
         module = self._modules[name] = sys.modules[private] = self._module_from_spec(spec)
         try:
             if file and spec.loader:
@@ -92,21 +93,16 @@ class Importer(Loader):
     def helper(self, name: str) -> ModuleType | None:
         """The user's module of this dotted name, or None if it is not theirs."""
         name = name.removeprefix(PREFIX)
+        parent_name, _, last = name.rpartition(".")
         with self._lock:
-            if name in self._modules:
-                return self._modules[name]
-            parent_name, _, last = name.rpartition(".")
-            if not parent_name:
-                spec = self._find_helper(name)
-                return self._run_spec(name, spec) if spec else None
-            if (parent := self.helper(parent_name)) is None:
-                return None
-            if name not in self._modules:  # its package may have imported it
-                spec = PathFinder.find_spec(last, getattr(parent, "__path__", []))
-                if spec is None:
+            parent = self.helper(parent_name) if parent_name else None
+            if parent and name not in self._modules:
+                if not (spec := PathFinder.find_spec(last, getattr(parent, "__path__", []))):
                     raise ModuleNotFoundError(f"No module named {name!r}", name=name)
-                setattr(parent, last, self._run_spec(name, spec))
-            return self._modules[name]
+                setattr(parent, last, self.run(name, spec))
+            elif not parent_name and (spec := self._find_helper(name)):
+                self.run(name, spec)
+            return self._modules.get(name)
 
     def exec_module(self, module: ModuleType) -> None:
         """Lend a helper to a library that imports it by name, until the active block ends."""
@@ -120,12 +116,9 @@ class Importer(Loader):
             return top == name or top in self._lent or top.startswith(PREFIX)
         return top == name and self._find_helper(name) is not None
 
-    def _run_spec(self, name: str, spec: ModuleSpec) -> ModuleType:
-        folders = locations(spec) if spec.submodule_search_locations else []
-        return self.run(name, spec.origin and str(Path(spec.origin).absolute()), folders)
-
     def _find_helper(self, name: str) -> ModuleSpec | None:
-        if name in self._libraries or name in (PACKAGE.name, "__main__"):
+        """Where a top-level module is, if it is the user's and has not been run yet."""
+        if name in self._modules or name in self._libraries or name in (PACKAGE.name, "__main__"):
             return None
         loaded = getattr(sys.modules.get(name), "__spec__", None)
         if loaded and all(map(is_installed, locations(loaded))):

@@ -17,8 +17,3 @@ class Objective(NamedTuple):
     scores: Callable[[Floats], Floats]
     spread: int = 0
     best_reply: bool = False
-
-    @property
-    def is_additive(self) -> bool:
-        """Whether the reward is a sum over the plays of single arms."""
-        return not self.spread and not self.best_reply

@@ -22,7 +22,7 @@ class Ticket(NamedTuple):
 
 
 class WarmStart(NamedTuple):
-    """A warm start: votes and costs from before a campaign, which take no round and no budget."""
+    """Votes and costs from before a campaign, which take no round and no budget."""
 
     pairs: Ints  # by row: two different arms and a context, which no other row has
     wins: Floats  # by row: each of the two arms' wins, with a tie as half a win for both

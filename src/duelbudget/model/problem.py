@@ -22,7 +22,8 @@ class Problem:
     and costs once `delay` more duels have been played, and only after every `batch` rounds.
 
     Each vote costs `fee` besides its arms. The mix that a policy recommends must keep the mean cost
-    of a call within `serving_budget`. `engine.judge` describes `ties` and `first_side_bias`.
+    of a call within `serving_budget`. `ties` is the share of duels that are tied, and
+    `first_side_bias` the log odds that are added for the side shown first.
     """
 
     preferences: Preferences

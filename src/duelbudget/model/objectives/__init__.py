@@ -28,5 +28,6 @@ def title_of(objective: str) -> str:
 
 
 def is_additive(objective: str) -> bool:
-    """A user's own always is."""
-    return objective not in OBJECTIVES or OBJECTIVES[objective].is_additive
+    """Whether the reward is a sum over the plays of single arms. A user's own always is."""
+    rule = OBJECTIVES.get(objective)
+    return not (rule and (rule.spread or rule.best_reply))
