@@ -18,8 +18,7 @@ from numpy.random import Generator
 
 from duelbudget.engine.misspellings import misspellings
 from duelbudget.engine.user_code import UserCode, describe, load_user_code
-from duelbudget.model.contract import Context, ContextSpace, Optima, Setting
-from duelbudget.model.pending import Ticket
+from duelbudget.model.contract import ContextSpace, Optima, Setting
 from duelbudget.support.arrays import Floats
 from duelbudget.support.code_hashes import PACKAGE, code_digest
 from duelbudget.support.errors import InputError, suggest
@@ -171,8 +170,8 @@ def _plain(value: Any) -> Any:
     """A plain class gets Python's own numbers, and copies of the arrays that the loop reuses."""
     if isinstance(value, np.ndarray):
         return value.copy()
-    if isinstance(value, Context | Ticket):
-        return value._make(map(_plain, value))
+    if isinstance(value, tuple):  # a context or a ticket
+        return type(value)(*map(_plain, value))
     return value.item() if isinstance(value, np.generic) else value
 
 

@@ -25,8 +25,13 @@ class CostDraws(NamedTuple):
 
 def cost_draws(costs: CostTables) -> CostDraws:
     return CostDraws(
-        *map(compact_ints, (costs.table, costs.distribution, costs.spans)),
-        *map(compact_floats, (costs.centre, costs.noise_sd, costs.ceiling, costs.observations)),
+        compact_ints(costs.table),
+        compact_ints(costs.distribution),
+        compact_ints(costs.spans),
+        compact_floats(costs.centre),
+        compact_floats(costs.noise_sd),
+        compact_floats(costs.ceiling),
+        compact_floats(costs.observations),
     )
 
 

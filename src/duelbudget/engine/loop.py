@@ -91,7 +91,7 @@ def play(
             record.plays[y] += 1
             if not PLAIN and not rewards.from_plays:
                 add_duel(rewards, environment.matrices, situation, x, y)
-            chance = environment.matrices[situation, x, y]
+            chance = float(environment.matrices[situation, x, y])
             if LATE:
                 won, x_won = verdict(environment, chance, world_rng)
                 told = int(x), int(y), situation, int(x_won)
