@@ -62,9 +62,11 @@ def bound_half(half: Loop, algorithm: Algorithm) -> Loop:
     return kernel(_bind(half, algorithm))
 
 
+@cache
 def interpreted_loop(algorithm: Algorithm, plain: bool, late: bool) -> Loop:
     choose, learn = bound_half(rounds.choose, algorithm), bound_half(rounds.learn, algorithm)
-    return _bind(loop.play, algorithm, choose=choose, learn=learn, PLAIN=plain, LATE=late)
+    deliver = kernel(_bind(loop.deliver, algorithm, learn=learn))
+    return _bind(loop.play, algorithm, choose=choose, deliver=deliver, PLAIN=plain, LATE=late)
 
 
 @cache

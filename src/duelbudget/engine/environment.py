@@ -70,8 +70,8 @@ def verdict(environment: Environment, chance: float, rng: Generator) -> tuple[fl
     if environment.first_side_odds != 1:
         favoured = chance * environment.first_side_odds
         chance = favoured / (favoured + 1 - chance)
-    point = rng.random()
+    point, ties = rng.random(), environment.ties
     x_won = bool(point < chance)
-    if abs(point - chance) < min(environment.ties / 2, chance, 1 - chance):
+    if ties > 0 and abs(point - chance) < min(ties / 2, chance, 1 - chance):
         return 0.5, x_won
     return 1.0 * x_won, x_won

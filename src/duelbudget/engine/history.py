@@ -37,22 +37,9 @@ def remember(
     row = rounds % len(history.duels)
     for column in range(4):
         history.duels[row, column] = duel[column]
-    for column in range(3):
-        history.shares[row, column] = shares[column]
+    history.shares[row, 0], history.shares[row, 1], history.shares[row, 2] = shares
     for r in range(len(u)):
         history.costs[row, 0, r], history.costs[row, 1, r] = u[r], v[r]
-
-
-@kernel
-def recall(
-    history: History, rounds: int, u: Floats, v: Floats
-) -> tuple[int, int, int, bool, float, float, float]:
-    """What `remember` was given. The costs are copied into `u` and `v`."""
-    row = rounds % len(history.duels)
-    for r in range(len(u)):
-        u[r], v[r] = history.costs[row, 0, r], history.costs[row, 1, r]
-    duel, shares = history.duels[row], history.shares[row]
-    return duel[0], duel[1], duel[2], duel[3] == 1, shares[0], shares[1], shares[2]
 
 
 @kernel

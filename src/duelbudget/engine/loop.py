@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from duelbudget.engine.cost_draws import CostDraws, draw_cost
 from duelbudget.engine.environment import Environment, draw_situation, verdict
-from duelbudget.engine.history import History, delivered_by, recall, remember
+from duelbudget.engine.history import History, delivered_by, remember
 from duelbudget.engine.ledger import Ledger, charge, copy_spend, overspends
 from duelbudget.engine.rewards import Rewards, add_duel, copy_rewards
 from duelbudget.engine.rounds import NO_ARM
@@ -59,16 +59,17 @@ def play(
     """Play on from the record's position to the last checkpoint. `rng` is the policy's."""
     arms, u, v, position = len(record.plays), record.costs[0], record.costs[1], record.position
     rounds, is_over = position[ROUNDS], position[OVER] == 1
-    # Made here because our kernels count no references, so must return no array.
+    # Counting references to `features` is slow, so these are made anew only if they change.
     context = Context(0, environment.features[0])
-    shows_contexts = not PLAIN and (CONTEXTUAL or LATE) and not environment.in_order
+    blank = Ticket(NO_ARM, NO_ARM, context, 0.0, 0.0)
     for checkpoint in range(position[NEXT], len(checkpoints)):
         while rounds < checkpoints[checkpoint] and not is_over:
             situation = 0 if PLAIN else draw_situation(environment, rounds, world_rng)
-            if shows_contexts:
+            if not PLAIN and (CONTEXTUAL or LATE) and not environment.in_order:
                 context = Context(situation, environment.features[situation])
+                blank = Ticket(NO_ARM, NO_ARM, context, 0.0, 0.0)
             if LATE:
-                duel = choose(state, rng, Ticket(NO_ARM, NO_ARM, context, 0.0, 0.0), arms, True)
+                duel = choose(state, rng, blank, arms, True)
                 if duel is None:
                     return NO_DUEL
                 x, y, chance_x, chance_y = duel
@@ -94,13 +95,9 @@ def play(
             chance = float(environment.matrices[situation, x, y])
             if LATE:
                 won, x_won = verdict(environment, chance, world_rng)
-                told = int(x), int(y), situation, int(x_won)
-                remember(history, rounds, told, (chance_x, chance_y, won), u, v)
-                for due in range(delivered_by(history, rounds), delivered_by(history, rounds + 1)):
-                    x, y, then, x_won, chance_x, chance_y, won = recall(history, due, u, v)
-                    if shows_contexts:
-                        context = Context(then, environment.features[then])
-                    learn(state, Ticket(x, y, context, chance_x, chance_y), won, x_won, u, v)
+                played = int(x), int(y), situation, int(x_won)
+                remember(history, rounds, played, (chance_x, chance_y, won), u, v)
+                deliver(state, environment, history, rounds + 1)
             else:
                 x_won = world_rng.random() < chance
                 position[SITUATION], position[WON] = situation, x_won
@@ -115,9 +112,20 @@ def play(
         position[NEXT], position[OVER] = checkpoint + 1, is_over
         if len(record.logged):  # in a trace, where every round is a checkpoint
             if not LATE:
-                told = position[X], position[Y], position[SITUATION], position[WON]
-                remember(history, checkpoint, told, (0.0, 0.0, 1.0 * position[WON]), u, v)
+                played = position[X], position[Y], position[SITUATION], position[WON]
+                remember(history, checkpoint, played, (0.0, 0.0, 1.0 * position[WON]), u, v)
             log_row(state, record.logged[checkpoint])
             if is_over:
                 break
     return DONE
+
+
+def deliver(state: Any, environment: Environment, history: History, rounds: int) -> None:
+    """Tell the policy the outcomes that fall due once this many duels have been played."""
+    duels, shares, costs = history.duels, history.shares, history.costs
+    for due in range(delivered_by(history, rounds - 1), delivered_by(history, rounds)):
+        row = due % len(duels)
+        number = 0 if environment.in_order else duels[row, 2]
+        context = Context(number, environment.features[number])
+        ticket = Ticket(duels[row, 0], duels[row, 1], context, shares[row, 0], shares[row, 1])
+        learn(state, ticket, shares[row, 2], duels[row, 3] == 1, costs[row, 0], costs[row, 1])
