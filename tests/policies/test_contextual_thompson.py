@@ -198,19 +198,19 @@ def test_pending_duels_spread_over_the_arms():
         x, y = policy.select(state, NO_FEATURES, rng)
         assert x != y
         policy.count_pending(state, Ticket(x, y, NO_FEATURES, 1.0, 1.0), 1)
-    assert state.pending.plays.sum(axis=0).min() > 0
+    assert state.costs.spending.pending.sum(axis=0).min() > 0
 
 
 @pytest.mark.parametrize(
     ("means", "tolerance"), [([0.2, 0.5, 0.8], 0.02), ([0.5, 0.5, 0.5], 0.015)], ids=str
 )
 def test_costs_follow_the_context_only_where_they_differ(means, tolerance):
-    costs, constant, rng = started(2, 3).costs, np.ones((3, 1)), np.random.default_rng(1)
+    costs, constant, rng = started(2, 3).costs, np.ones(1), np.random.default_rng(1)
     for duel in range(300):
         u, v = rng.normal(means[duel % 3], 0.05, (2, 1))
-        context_costs.record(costs, constant, duel % 3, 0, 1, u, v)
+        context_costs.record(costs, Context(duel % 3, constant), 0, 1, u, v)
     predicted = [
-        context_costs.predict(costs, constant, context, 0, 0, 0)[0] for context in range(3)
+        context_costs.predict(costs, Context(context, constant), 0, 0, 0)[0] for context in range(3)
     ]
     assert predicted == pytest.approx(means, abs=tolerance)
 

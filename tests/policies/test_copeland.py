@@ -55,7 +55,7 @@ def tell(policy, state, wins):
 
 
 def frequencies(policy, state, draws):
-    rng, counts = RNG(0), np.zeros(state.wins.shape)
+    rng, counts = RNG(0), np.zeros(state.tally.wins.shape)
     for _ in range(draws):
         counts[policy.select(state, rng)] += 1
     return counts / draws
@@ -132,7 +132,7 @@ def test_ccb_keeps_the_hypotheses_of_its_pseudocode_and_plays_only_its_pairs():
         for t in range(1, 700):
             x, y = ccb.select(state, rng)
             shortlists = [set(np.flatnonzero(row)) for row in state.shortlist]
-            upper, lower = bounds(state.wins, t, alpha)
+            upper, lower = bounds(state.tally.wins, t, alpha)
             plain.revise(upper, lower, shortlists)
             assert (set(np.flatnonzero(state.may_win)), shortlists) == (plain.b, plain.b_i)
             assert plain.chances(upper, lower)[x, y] > 0

@@ -18,7 +18,9 @@ from duelbudget.model.pending import Ticket, WarmStart
 from duelbudget.model.problem import Problem
 from duelbudget.optimum.benchmarks import solve
 from duelbudget.policies import dexp3_s, tracking_thompson
-from duelbudget.policies.kernels import filters, jumps, moving_costs, tracked_scores, tracker
+from duelbudget.policies.kernels import filters, jumps, moving_costs
+from duelbudget.policies.kernels.functions import win_chance
+from duelbudget.policies.kernels.state import allocate
 from duelbudget.sources.varying_generators import DriftFamily
 
 COST = np.array([0.3])
@@ -91,10 +93,12 @@ def test_beliefs_depend_on_the_duels_told_and_not_on_those_asked_for():
         won = bool(x < y if turn < 200 else x > y)
         for state in (asking, silent):
             tracking_thompson.update(state, x, y, won, COST, COST)
-    assert silent.beliefs.clock[tracker.ALARMS] > 0
-    np.testing.assert_equal(asking.beliefs.filters, silent.beliefs.filters)
-    np.testing.assert_equal(asking.beliefs.jumps.odds, silent.beliefs.jumps.odds)
-    np.testing.assert_equal(asking.beliefs.costs, silent.beliefs.costs)
+    assert silent.jumps.alarms[0] > 0
+    np.testing.assert_equal(asking.filters, silent.filters)
+    np.testing.assert_equal(asking.jumps.odds, silent.jumps.odds)
+    np.testing.assert_equal(asking.costs, silent.costs)
+    plan = {"next_plan": 0, "replan_below": 0, "debt": 0}
+    np.testing.assert_equal(asking.spending._replace(**plan), silent.spending._replace(**plan))
 
 
 def test_duels_asked_for_before_any_answer_vary():
@@ -139,7 +143,7 @@ def test_the_weight_goes_to_the_filters_that_fit(cyclic):
     for i, j in [(0, 1), (0, 2), (1, 2)] * 200:
         filters.observe(kalman, i, j, float(rng.random() < matrix[i, j]))
     assert kalman.weights[kalman.residual > 0.5].sum() == pytest.approx(float(cyclic), abs=0.1)
-    chance, _ = filters.win_chance(*filters.predict(kalman, kalman.weights.argmax(), 0, 2)[:2])
+    chance, _ = win_chance(*filters.predict(kalman, kalman.weights.argmax(), 0, 2)[:2])
     assert chance == pytest.approx(matrix[0, 2], abs=0.06)
 
 
@@ -177,7 +181,7 @@ def test_a_warm_start_learns_the_votes_and_costs_and_spends_nothing(wins, cyclic
     votes = np.array([[730.0, 270], [730, 270], [wins, 1000 - wins]])
     plays, costs = np.array([[1, -1], [1, -1]]), np.array([[0.2], [0.4]])
     tracking_thompson.warm_start(state, WarmStart(pairs, votes, plays, costs, np.zeros((1, 0))))
-    kalman, totals = state.beliefs.filters, state.beliefs.costs.totals
+    kalman, totals = state.filters, state.spending
     assert kalman.weights[kalman.residual > 0.5].sum() == pytest.approx(float(cyclic), abs=0.1)
     logit, variance, _ = filters.predict(kalman, kalman.weights.argmax(), 0, 2)
     assert expit(logit) == pytest.approx(wins / 1000, abs=0.005)
@@ -187,13 +191,23 @@ def test_a_warm_start_learns_the_votes_and_costs_and_spends_nothing(wins, cyclic
 
 
 def test_the_odds_of_a_jump_follow_bayes_rule():
-    odds = jumps.new_jumps(2)
+    odds = new_state(arms=2).jumps
     jumps.age(odds, filters.new_filters(2), 1.0, 0.01)
     jumps.observe(odds, 0, 1.0, expit(-1))  # an upset, by an arm that a residual of −1 held back
     jumps.observe(odds, 1, 0.0, expit(1))
-    before = 0.01 * odds.prior
+    before = 0.01 * jumps.PRIOR
     assert odds.odds[0] == pytest.approx(before * expit(jumps.LEVELS - 1) / expit(-1))
     assert odds.odds[1] == pytest.approx(before * expit(-1 - jumps.LEVELS) / expit(-1))
+
+
+def test_a_duel_lost_by_two_votes_to_one_does_not_count_as_a_win():
+    state = new_state(arms=2)
+    jumps.age(state.jumps, state.filters, 1.0, 0.01)
+    ticket = Ticket(0, 1, Context(0, np.zeros(0)), 1.0, 1.0)
+    tracking_thompson.update_late(state, ticket, 1 / 3, COST, COST)
+    # Each vote has a third of a duel's weight, and the filters gave each arm a chance of 1/2.
+    ratios = np.cbrt(expit(jumps.LEVELS) * expit(-jumps.LEVELS) ** 2) / 0.5
+    assert state.jumps.odds == pytest.approx(0.01 * jumps.PRIOR * [ratios, ratios[::-1]])
 
 
 @pytest.mark.parametrize("condorcet", [False, True])
@@ -203,23 +217,23 @@ def test_the_variance_of_a_gap_matches_draws_from_the_filter(condorcet):
         i, j = rng.permutation(4)[:2]
         filters.observe(kalman, i, j, float(rng.random() < EASY[i, j]))
     kalman.residual[:], kalman.weights[:] = 0, np.eye(6)[0]
-    scores = tracked_scores.new_scores(4, condorcet)
-    tracked_scores.estimate(scores, kalman, rng)
+    scores = allocate(filters.Scores(condorcet), arms=4)
+    filters.estimate_scores(scores, kalman, rng)
     drawn = rng.multivariate_normal(kalman.strength[0], kalman.covariance[0], 20_000)
     chances = expit(drawn[:, :, None] - drawn[:, None, :])
     truth = chances[:, :, 0] if condorcet else (chances.sum(axis=2) - 0.5) / 3
     assert scores.mean == pytest.approx(truth.mean(axis=0), abs=0.003)
     gap = truth[:, 1] - truth[:, 2]
-    assert tracked_scores.gap_variance(scores, kalman, 1, 2) == pytest.approx(gap.var(), rel=0.15)
+    assert filters.gap_variance(scores, kalman, 1, 2) == pytest.approx(gap.var(), rel=0.15)
 
 
 def test_a_cost_that_moves_is_followed_in_its_own_slot():
-    costs, rng = moving_costs.new_costs(Setting(2, 1000, np.ones(1))), np.random.default_rng(3)
+    state, rng = new_state(arms=2), np.random.default_rng(3)
     for turn in range(1000):
         u, v = np.array([[0.8 if turn < 700 else 0.2], [0.5]]) + rng.normal(0, 0.05, (2, 1))
-        moving_costs.record(costs, 0, 0, u, v, turn + 1)
-        moving_costs.age(costs, 1, 0.0, turn + 1)
-    assert costs.totals.means[:, 0, 0] == pytest.approx([0.2, 0.5], abs=0.02)
+        moving_costs.record(state.costs, state.spending, 0, 0, u, v)
+        moving_costs.age(state.costs, state.spending, 1, 0.0)
+    assert state.spending.means[:, 0, 0] == pytest.approx([0.2, 0.5], abs=0.02)
 
 
 @pytest.mark.parametrize(("priced", "gains"), [(False, (1, 0)), (True, (0.85, -0.15))])

@@ -60,9 +60,9 @@ def test_opponents_reveal_a_borda_winner_that_loses_to_the_condorcet_winner(name
 
 @given(st.integers(0, 1000))
 def test_one_slot_is_optimistic_and_the_other_takes_the_means(seed):
-    known = after_random_duels(ucb_lp, seed)[0].bounds
+    known = after_random_duels(ucb_lp, seed)[0]
     for bold in (1, 0):
-        known.clock[bounds.NEXT_REVISION] = 0
+        known.spending.next_plan[0] = 0
         assert bounds.refresh(known)
         radius = 0.6 * math.sqrt(math.log(1000)) * known.sd
         assert known.program.scores[bold] == pytest.approx(known.beliefs.borda + radius)
@@ -75,7 +75,7 @@ def test_one_slot_is_optimistic_and_the_other_takes_the_means(seed):
 def test_ucb_lp_solves_the_optimistic_program_as_scipy_does(seed):
     state, rng = after_random_duels(ucb_lp, seed)
     ucb_lp.select(state, rng)
-    program, totals = state.bounds.program, state.bounds.spending
+    program, totals = state.program, state.spending
     scores = program.scores[0][:, None] + program.scores[1]
     costs = (program.costs[0][:, :, None] + program.costs[1][:, None, :]).reshape(2, -1)
     rates = (totals.budget - totals.spent - totals.max_cost) / 940

@@ -6,7 +6,8 @@ from problems import EASY, make_problem, run
 from scipy.optimize import linprog
 from scipy.stats import norm
 
-from duelbudget.policies.kernels import beliefs, copeland
+from duelbudget.policies.kernels import beliefs
+from duelbudget.policies.kernels.state import allocate
 from duelbudget.sources.standard_matrices import standard_matrix
 
 CYCLE = [[0.5, 0.9, 0.1], [0.1, 0.5, 0.9], [0.9, 0.1, 0.5]]
@@ -24,7 +25,7 @@ COPELAND = np.array([3, 2, 2, 2, 1]) / 4
 
 
 def believed(wins, fit=False):
-    model = beliefs.new_beliefs(len(wins))
+    model = allocate(beliefs.Beliefs(), arms=len(wins))
     for (i, j), count in np.ndenumerate(wins):
         for _ in range(count if i != j else 0):
             beliefs.observe(model, i, j, 1.0)
@@ -88,8 +89,8 @@ def test_copeland_bounds_count_an_even_pair_either_way():
     # Arm 0 surely beats arm 1 and surely loses to arm 2. Its one win in two over arm 3 says little.
     model = believed([[0, 900, 100, 1], [100, 0, 0, 0], [900, 0, 0, 0], [1, 0, 0, 0]], fit=True)
     scores = np.zeros((3, 4))
-    copeland.revise(scores, model, 0, 1e4)
-    assert scores[[copeland.LOWER, copeland.UPPER], 0] == pytest.approx([1 / 3, 2 / 3])
+    beliefs.bound_copeland(model, scores, 0, 1e4)
+    assert scores[[beliefs.LOWER, beliefs.UPPER], 0] == pytest.approx([1 / 3, 2 / 3])
 
 
 @pytest.mark.parametrize("rate", [2, 0.8], ids=["no budget", "budget"])

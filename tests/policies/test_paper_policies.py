@@ -184,7 +184,7 @@ def test_dts_chooses_as_the_papers_pseudocode_does():
     for winner, loser in np.ndindex(4, 4):
         for _ in range(wins[winner, loser]):
             dts.update(state, loser, winner, False, cost(0), cost(0))
-    assert np.array_equal(state.wins, wins)
+    assert np.array_equal(state.tally.wins, wins)
     assert state.above_half == pytest.approx(beta.sf(0.5, wins + 1, wins.T + 1))
 
     rng, diagonal, duels = RNG(0), np.eye(4, dtype=bool), np.maximum(wins + wins.T, 1)

@@ -16,6 +16,7 @@ from pydantic import Field
 
 from duelbudget.model.contract import Setting, kernel
 from duelbudget.policies.kernels.draws import any_arm
+from duelbudget.policies.kernels.state import allocate, flags, floats, ints
 from duelbudget.support.arrays import Flags, Floats, Ints
 from duelbudget.support.schema import Real, Section
 
@@ -29,11 +30,11 @@ class State(NamedTuple):
     width: float  # the radius after one duel
     working: Ints  # W is the first `size` of these, in order
     size: Ints
-    dropped: Flags
-    pair_wins: Floats  # a duel counts only for its first arm
-    pair_duels: Floats
-    wins: Floats  # against W
-    duels: Floats
+    dropped: Flags = flags("arms")
+    pair_wins: Floats = floats("arms", "arms")  # a duel counts only for its first arm
+    pair_duels: Floats = floats("arms", "arms")
+    wins: Floats = floats("arms")  # against W
+    duels: Floats = floats("arms")
 
 
 def nanoseconds(arms: int, resources: int) -> float:
@@ -43,16 +44,8 @@ def nanoseconds(arms: int, resources: int) -> float:
 def start(setting: Setting, parameters: Parameters) -> State:
     arms = setting.arms
     delta = parameters.delta or 1 / (2 * setting.horizon * arms)
-    return State(
-        width=parameters.gamma**2 * math.sqrt(-math.log(delta)),
-        working=np.arange(arms, dtype=np.int64),
-        size=np.full(1, arms, dtype=np.int64),
-        dropped=np.zeros(arms, dtype=np.bool_),
-        pair_wins=np.zeros((arms, arms)),
-        pair_duels=np.zeros((arms, arms)),
-        wins=np.zeros(arms),
-        duels=np.zeros(arms),
-    )
+    width = parameters.gamma**2 * math.sqrt(-math.log(delta))
+    return allocate(State(width, working=np.arange(arms), size=ints(1, fill=arms)), arms=arms)
 
 
 @kernel

@@ -10,38 +10,31 @@ Where no arm on the candidate's shortlist is in doubt, its opponent comes from a
 import math
 from typing import NamedTuple
 
-import numpy as np
 from numpy.random import Generator
-from pydantic import Field
 
 from duelbudget.model.contract import Setting, kernel
 from duelbudget.model.pending import WarmStart
+from duelbudget.policies.kernels import leads
 from duelbudget.policies.kernels.draws import any_arm, best_arm
-from duelbudget.policies.kernels.leads import revise_lead
+from duelbudget.policies.kernels.leads import Tally
+from duelbudget.policies.kernels.state import allocate, flags, floats, ints
 from duelbudget.support.arrays import Flags, Floats, Ints
-from duelbudget.support.schema import Real, Section
 
 AIM = "copeland"
 STALE = -1.0
-
-
-class Parameters(Section):
-    alpha: Real = Field(0.51, gt=0)
+Parameters = leads.Confidence
 
 
 class State(NamedTuple):
-    alpha: float
-    wins: Floats
-    lead: Floats  # i is sure to beat j while lead[i, j] is above α ln t
-    upper: Ints  # the bounds on each arm's Copeland score
-    lower: Ints
-    may_win: Flags  # B
-    shortlist: Flags  # row i is B^i, the arms that are thought to beat i
-    doubtful: Ints  # the shortlists' pairs whose bounds contain 1/2, as i K + j
-    doubtful_count: Ints
-    valid_until: Floats  # the α ln t from which those six must be revised
-    rounds: Ints
-    values: Floats
+    tally: Tally
+    upper: Ints = ints("arms")  # the bounds on each arm's Copeland score
+    lower: Ints = ints("arms")
+    may_win: Flags = flags("arms", fill=True)  # B
+    shortlist: Flags = flags("arms", "arms")  # row i is B^i, those that are thought to beat i
+    doubtful: Ints = ints("pairs")  # the shortlists' pairs whose bounds contain 1/2, as i K + j
+    doubtful_count: Ints = ints(1)
+    valid_until: Floats = floats(1, fill=STALE)  # the α ln t from which those six must be revised
+    values: Floats = floats("arms")
 
 
 def nanoseconds(arms: int, resources: int) -> float:
@@ -49,26 +42,12 @@ def nanoseconds(arms: int, resources: int) -> float:
 
 
 def start(setting: Setting, parameters: Parameters) -> State:
-    arms = setting.arms
-    return State(
-        alpha=parameters.alpha,
-        wins=np.zeros((arms, arms)),
-        lead=np.zeros((arms, arms)),
-        upper=np.zeros(arms, dtype=np.int64),
-        lower=np.zeros(arms, dtype=np.int64),
-        may_win=np.ones(arms, dtype=np.bool_),
-        shortlist=np.zeros((arms, arms), dtype=np.bool_),
-        doubtful=np.zeros(arms * arms, dtype=np.int64),
-        doubtful_count=np.zeros(1, dtype=np.int64),
-        valid_until=np.full(1, STALE),
-        rounds=np.zeros(1, dtype=np.int64),
-        values=np.zeros(arms),
-    )
+    return allocate(State(Tally(parameters.alpha)), arms=setting.arms, pairs=setting.arms**2)
 
 
 @kernel
 def select(state: State, rng: Generator) -> tuple[int, int]:
-    arms, level = len(state.values), state.alpha * math.log(state.rounds[0] + 1)
+    arms, level = len(state.values), leads.level(state.tally)
     if level >= state.valid_until[0]:
         _bound_scores(state, level)
         _revise_hypotheses(state, level, rng)
@@ -84,31 +63,31 @@ def select(state: State, rng: Generator) -> tuple[int, int]:
 
 @kernel
 def _bound_scores(state: State, level: float) -> None:
-    arms = len(state.values)
+    arms, defeat = len(state.values), state.tally.defeat
     state.upper[:], state.lower[:], state.valid_until[0] = arms - 1, 0, math.inf
     for i in range(arms):
         for j in range(arms):
-            if state.lead[i, j] > level:
-                state.lower[i] += 1
-                state.upper[j] -= 1
-                state.valid_until[0] = min(state.valid_until[0], state.lead[i, j])
+            if defeat[i, j] > level:
+                state.lower[j] += 1
+                state.upper[i] -= 1
+                state.valid_until[0] = min(state.valid_until[0], defeat[i, j])
 
 
 @kernel
 def _revise_hypotheses(state: State, level: float, rng: Generator) -> None:
-    arms, upper, lower = len(state.values), state.upper, state.lower
+    arms, upper, lower, defeat = len(state.values), state.upper, state.lower, state.tally.defeat
     best_upper = best_lower = 0
     for i in range(arms):  # A: reset disproven hypotheses
         best_upper, best_lower = max(best_upper, upper[i]), max(best_lower, lower[i])
         for j in range(arms):
-            if state.shortlist[i, j] and state.lead[i, j] > level:
+            if state.shortlist[i, j] and defeat[j, i] > level:
                 state.may_win[:], state.shortlist[:] = True, False
     left = 0
     for i in range(arms):  # B: remove arms that cannot win. Until then a shortlist is empty.
         if state.may_win[i] and upper[i] < best_lower:
             state.may_win[i] = False
             for j in range(arms):
-                state.shortlist[i, j] = state.lead[j, i] > level
+                state.shortlist[i, j] = defeat[i, j] > level
         left += state.may_win[i]
     if left == 0:
         state.may_win[:], state.shortlist[:], state.valid_until[0] = True, False, STALE
@@ -136,7 +115,7 @@ def _list_doubtful(state: State, level: float) -> None:
     arms, count = len(state.values), 0
     for i in range(arms):
         for j in range(arms):
-            if state.shortlist[i, j] and state.lead[j, i] <= level:
+            if state.shortlist[i, j] and state.tally.defeat[i, j] <= level:
                 state.doubtful[count] = i * arms + j
                 count += 1
     state.doubtful_count[0] = count
@@ -147,13 +126,13 @@ def _opponent(state: State, x: int, level: float, rng: Generator) -> int:
     """The arm with the highest upper bound against x, of those whose bounds contain 1/2."""
     if state.lower[x] == state.upper[x]:
         return x
-    arms, shortlisted = len(state.values), False
+    arms, wins, defeat, shortlisted = len(state.values), state.tally.wins, state.tally.defeat, False
     for j in range(arms):
-        duels = state.wins[j, x] + state.wins[x, j]
-        if j == x or max(state.lead[j, x], state.lead[x, j]) > level:
+        duels = wins[j, x] + wins[x, j]
+        if j == x or max(defeat[x, j], defeat[j, x]) > level:
             state.values[j] = -1.0
         else:  # as in RUCB, x/0 is 1, in the mean and in the radius
-            state.values[j] = state.wins[j, x] / duels + math.sqrt(level / duels) if duels else 2.0
+            state.values[j] = wins[j, x] / duels + math.sqrt(level / duels) if duels else 2.0
             shortlisted |= state.shortlist[x, j]
     if shortlisted and rng.random() < 1 / 2:
         for j in range(arms):
@@ -164,18 +143,12 @@ def _opponent(state: State, x: int, level: float, rng: Generator) -> int:
 
 @kernel
 def update(state: State, x: int, y: int, won: bool, u: Floats, v: Floats) -> None:
-    state.rounds[0] += 1
-    if x != y:
-        before = max(state.lead[x, y], state.lead[y, x])
-        state.wins[x if won else y, y if won else x] += 1
-        revise_lead(state.lead, state.wins, x, y)
-        after = max(state.lead[x, y], state.lead[y, x])
-        if before >= state.valid_until[0] or after > state.alpha * math.log(state.rounds[0]):
-            state.valid_until[0] = STALE
+    defeat, level = state.tally.defeat, leads.level(state.tally)
+    before = max(defeat[x, y], defeat[y, x])
+    leads.record(state.tally, x, y, won)
+    if x != y and (before >= state.valid_until[0] or max(defeat[x, y], defeat[y, x]) > level):
+        state.valid_until[0] = STALE
 
 
 def warm_start(state: State, earlier: WarmStart) -> None:
-    state.wins[:] = earlier.win_matrix(len(state.wins))
-    state.rounds[0] = round(state.wins.sum())  # the bounds must hold over these duels too
-    for i, j in np.argwhere(state.wins > 0):
-        revise_lead(state.lead, state.wins, i, j)
+    leads.record_earlier(state.tally, earlier)

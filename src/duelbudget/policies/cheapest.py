@@ -7,20 +7,20 @@ Untried arms count as free, and ties are broken at random.
 
 from typing import NamedTuple
 
-import numpy as np
 from numpy.random import Generator
 
 from duelbudget.model.contract import Setting, kernel
 from duelbudget.policies.kernels.draws import best_arm
+from duelbudget.policies.kernels.state import allocate, floats
 from duelbudget.support.arrays import Floats
 from duelbudget.support.schema import Section
 
 
 class State(NamedTuple):
     budget: Floats
-    plays: Floats  # by slot and arm
-    means: Floats  # by slot, arm and resource
-    negative_cost: Floats  # by slot and arm
+    plays: Floats = floats(2, "arms")
+    means: Floats = floats(2, "arms", "resources")
+    negative_cost: Floats = floats(2, "arms")
 
 
 def nanoseconds(arms: int, resources: int) -> float:
@@ -28,12 +28,7 @@ def nanoseconds(arms: int, resources: int) -> float:
 
 
 def start(setting: Setting, parameters: Section) -> State:
-    return State(
-        budget=np.array(setting.budget, dtype=float),
-        plays=np.zeros((2, setting.arms)),
-        means=np.zeros((2, setting.arms, setting.resources)),
-        negative_cost=np.zeros((2, setting.arms)),
-    )
+    return allocate(State(setting.budget), arms=setting.arms, resources=setting.resources)
 
 
 @kernel

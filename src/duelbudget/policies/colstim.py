@@ -25,13 +25,15 @@ from duelbudget.policies.kernels import context_costs, draws, duals
 from duelbudget.policies.kernels.context_costs import CostModel
 from duelbudget.policies.kernels.duals import ROUNDS, DualVariables
 from duelbudget.policies.kernels.functions import logistic
-from duelbudget.policies.kernels.memory import check_memory
+from duelbudget.policies.kernels.spending import Spending
+from duelbudget.policies.kernels.state import allocate_for_contexts, floats
 from duelbudget.support.arrays import Floats
 from duelbudget.support.schema import Real, Section
 
 CONTEXTUAL = True
 TAKES_DELAY = False  # it would repeat one duel until an outcome came
 CURVATURE = 0.2  # of a typical duel's log likelihood, for the Newton step
+CONSTANT = np.ones(1)  # the only feature that the cost model is told
 
 
 class Parameters(Section):
@@ -47,16 +49,15 @@ class State(NamedTuple):
     threshold: float
     coupling: float  # over √t, the chance that all arms share a perturbation
     priced: bool
-    weights: Floats  # by model, then by arm and term together
-    inverse: Floats  # by model: the inverse of the Gram matrix of the duels' contrasts
-    terms: Floats  # 1, then the features of the current context
-    gains: Floats  # `inverse` times the current contrast
-    utilities: Floats  # by arm
-    variances: Floats  # by arm
-    indices: Floats  # by arm
-    constant: Floats  # by context: the only feature that costs are told
     costs: CostModel
     dual: DualVariables
+    weights: Floats = floats("models", "size")  # by arm and term together
+    inverse: Floats = floats("models", "size", "size")  # of the Gram matrix of the duels' contrasts
+    terms: Floats = floats("terms", fill=1)  # 1, then the features of the current context
+    gains: Floats = floats("size")  # `inverse` times the current contrast
+    utilities: Floats = floats("arms")
+    variances: Floats = floats("arms")
+    indices: Floats = floats("arms")
 
 
 def nanoseconds(arms: int, resources: int) -> float:
@@ -66,28 +67,20 @@ def nanoseconds(arms: int, resources: int) -> float:
 def start(setting: Setting, parameters: Parameters, contexts: ContextSpace) -> State:
     arms, terms = setting.arms, contexts.dimensions + 1
     models, size = 1 if contexts.dimensions else contexts.count, arms * terms
-    featureless = ContextSpace(contexts.count, 0)
-    numbers = models * size * (size + 1) + context_costs.state_size(setting, featureless)
-    check_memory("colstim", numbers, setting, contexts)
     radius = math.sqrt(size * math.log(setting.horizon))
-    # Duels cannot see a shift of all utilities, so that direction is left out of every bound.
-    inverse = np.kron(np.eye(arms) - 1 / arms, np.eye(terms)) / parameters.ridge
-    return State(
-        width=float(radius if parameters.width is None else parameters.width),
-        threshold=float(radius if parameters.threshold is None else parameters.threshold),
+    state = State(
+        width=radius if parameters.width is None else parameters.width,
+        threshold=radius if parameters.threshold is None else parameters.threshold,
         coupling=size * math.log(size * setting.horizon) if parameters.coupled else 0.0,
         priced=parameters.priced,
-        weights=np.zeros((models, size)),
-        inverse=np.tile(inverse, (models, 1, 1)),
-        terms=np.ones(terms),
-        gains=np.zeros(size),
-        utilities=np.zeros(arms),
-        variances=np.zeros(arms),
-        indices=np.zeros(arms),
-        constant=np.ones((contexts.count, 1)),
-        costs=context_costs.new_cost_model(setting, featureless),
+        costs=CostModel(Spending(setting.horizon, setting.budget)),
         dual=duals.new_duals(setting),
     )
+    lengths = {"models": models, "size": size, "terms": terms, "columns": 1}
+    state = allocate_for_contexts("colstim", state, setting, contexts, **lengths)
+    # Duels cannot see a shift of all utilities, so that direction is left out of every bound.
+    state.inverse[:] = np.kron(np.eye(arms) - 1 / arms, np.eye(terms)) / parameters.ridge
+    return state
 
 
 @kernel
@@ -114,7 +107,7 @@ def select(state: State, context: Context, rng: Generator) -> tuple[int, int]:
 def update(state: State, context: Context, x: int, y: int, won: bool, u: Floats, v: Floats) -> None:
     duals.step_prices(state.dual, u, v)
     if state.priced:
-        context_costs.record(state.costs, state.constant, context.number, x, y, u, v)
+        context_costs.record(state.costs, Context(context.number, CONSTANT), x, y, u, v)
     if x == y:
         return
     model, terms, gains = _set_context(state, context), state.terms, state.gains
@@ -164,12 +157,12 @@ def _covariance(state: State, model: int, arm: int, rival: int) -> float:
 
 
 @kernel
-def _best_index(state: State, context: int, slot: int, rng: Generator) -> int:
-    indices, dual = state.indices, state.dual
+def _best_index(state: State, number: int, slot: int, rng: Generator) -> int:
+    indices, dual, context = state.indices, state.dual, Context(number, CONSTANT)
     if state.priced:
         for arm in range(len(indices)):
             indices[arm] = logistic(indices[arm])
             for r in range(len(dual.prices)):
-                cost, _ = context_costs.predict(state.costs, state.constant, context, slot, arm, r)
+                cost, _ = context_costs.predict(state.costs, context, slot, arm, r)
                 indices[arm] -= dual.prices[r] * cost
     return draws.best_arm(indices, rng)

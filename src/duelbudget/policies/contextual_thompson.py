@@ -20,23 +20,22 @@ from duelbudget.model.pending import Ticket, WarmStart
 from duelbudget.policies.kernels import (
     context_beliefs,
     context_costs,
-    context_probes,
     context_scores,
     context_variances,
     duals,
     features,
-    pending_plays,
+    spending,
 )
-from duelbudget.policies.kernels.context_beliefs import SITES, Model
+from duelbudget.policies.kernels.context_beliefs import EARLIER_SITES, SITES, Model
 from duelbudget.policies.kernels.context_costs import CostModel
 from duelbudget.policies.kernels.context_scores import MAX_GAIN, SCORE, ContextScores
-from duelbudget.policies.kernels.context_variances import Hyperparameters
+from duelbudget.policies.kernels.context_variances import MOST_TERMS, Hyperparameters
 from duelbudget.policies.kernels.draws import NO_ARM
 from duelbudget.policies.kernels.duals import FUTURE, ROUNDS, DualVariables
 from duelbudget.policies.kernels.features import FeatureScaler
 from duelbudget.policies.kernels.functions import SHORT_RUN, growth, put
-from duelbudget.policies.kernels.memory import check_memory
-from duelbudget.policies.kernels.pending_plays import UNSEEN_COST, PendingPlays
+from duelbudget.policies.kernels.spending import Spending
+from duelbudget.policies.kernels.state import allocate_for_contexts, floats
 from duelbudget.support.arrays import Floats
 from duelbudget.support.schema import Real, Section
 
@@ -63,18 +62,17 @@ class State(NamedTuple):
     exploration: float
     information: float
     self_duels: bool
-    scaler: FeatureScaler
-    model: Model
     hyper: Hyperparameters
-    scores: ContextScores
     costs: CostModel
     dual: DualVariables
-    pending: PendingPlays
-    visits: Floats  # by context
-    next_fit: Floats  # the round
-    noise: Floats  # by slot and arm: this round's standard normal draw
-    net: Floats  # by slot and arm: the drawn score less the priced cost
-    expected: Floats  # the same for the mean score
+    scaler: FeatureScaler = FeatureScaler()
+    model: Model = Model()
+    scores: ContextScores = ContextScores()
+    visits: Floats = floats("contexts")
+    next_fit: Floats = floats(1)  # the round
+    noise: Floats = floats(2, "arms")  # this round's standard normal draw, by slot
+    net: Floats = floats(2, "arms")  # the drawn score less the priced cost
+    expected: Floats = floats(2, "arms")  # the same for the mean score
 
 
 def nanoseconds(arms: int, resources: int) -> float:
@@ -83,36 +81,28 @@ def nanoseconds(arms: int, resources: int) -> float:
 
 def start(setting: Setting, parameters: Parameters, contexts: ContextSpace) -> State:
     terms = context_variances.candidate_terms(contexts, parameters.degree)
-    room = context_variances.room_for_terms(terms)
-    numbers = context_beliefs.state_size(setting, contexts, room)
-    numbers += context_costs.state_size(setting, contexts) + features.state_size(contexts)
-    check_memory("contextual_thompson", numbers, setting, contexts)
     # The largest of K draws grows with K, so with more arms the bonus takes over from the draws.
     arm_factor = math.sqrt((setting.arms + 5) / 15)  # 1 for ten arms
-    return State(
+    state = State(
         condorcet=parameters.objective == "condorcet",
         exploration=parameters.exploration / arm_factor,
         information=parameters.information * arm_factor,
         self_duels=parameters.self_duels,
-        scaler=features.new_scaler(contexts),
-        model=context_beliefs.new_model(setting, contexts, room),
-        hyper=context_variances.new_hyperparameters(setting.arms, contexts, terms),
-        scores=context_scores.new_scores(setting.arms),
-        costs=context_costs.new_cost_model(setting, contexts),
+        hyper=context_variances.new_hyperparameters(contexts, terms),
+        costs=CostModel(Spending(setting.horizon, setting.budget)),
         dual=duals.new_duals(setting),
-        pending=pending_plays.new_pending(setting.arms),
-        visits=np.zeros(contexts.count),
-        next_fit=np.zeros(1),
-        noise=np.zeros((2, setting.arms)),
-        net=np.zeros((2, setting.arms)),
-        expected=np.zeros((2, setting.arms)),
     )
+    sites = min(setting.horizon + EARLIER_SITES, contexts.count * math.comb(setting.arms, 2))
+    lengths = {"sites": sites + 1, "candidates": len(terms), "terms": min(len(terms), MOST_TERMS)}
+    state = allocate_for_contexts("contextual_thompson", state, setting, contexts, **lengths)
+    state.model.covariance[:, 0, 0] = 1.0  # the constant's first prior
+    return state
 
 
 @kernel
 def select(state: State, context: Context, rng: Generator) -> tuple[int, int]:
     model, scores, dual, number = state.model, state.scores, state.dual, context.number
-    rounds, future = dual.totals[ROUNDS], dual.totals[FUTURE]
+    rounds, future, pooled = dual.totals[ROUNDS], dual.totals[FUTURE], state.costs.spending
     share = (state.visits[number] + 1) / (rounds + len(state.visits))
     features.add_context(state.scaler, context)
     context_beliefs.set_context(model, state.scaler.standard, number)
@@ -120,9 +110,9 @@ def select(state: State, context: Context, rng: Generator) -> tuple[int, int]:
     context_scores.estimate_pairs(scores, model, number)
     if state.condorcet:
         context_scores.sample_winner(scores, model, share * future, rng)
-    context_scores.bound_gains(scores, state.pending.plays, future)
+    context_scores.bound_gains(scores, pooled.pending, future)
     _sample_net_scores(state, number, math.sqrt(future / (future + rounds)), rng)
-    slot = (int(rounds) + state.pending.duels[0]) % 2
+    slot = spending.given(pooled) % 2
     x, y = _best_pair(state.net, scores, state.information, state.self_duels, slot)
     if state.visits[number] > SHORT_RUN:
         x, y = _probe(state, state.visits[number], share * future, x, y)
@@ -139,12 +129,13 @@ def update(
     state.visits[number] += 1
     duals.step_prices(state.dual, u, v)
     rounds = state.dual.totals[ROUNDS]
-    context_costs.record(state.costs, scaler.standard, number, x, y, u, v)
-    context_costs.revise_errors(state.costs, x, y, int(rounds))
+    context_costs.record(state.costs, Context(number, scaler.standard[number]), x, y, u, v)
+    for arm in x, y, int(rounds) % len(model.weights):  # idle arms too, since variances are pooled
+        spending.revise_errors(state.costs.spending, arm)
     context_beliefs.observe(model, scaler.standard, number, x, y, 1.0 * won)
     if rounds >= state.next_fit[0]:
         state.next_fit[0] = rounds * (1 + REFIT_GROWTH) + LEAST_WAIT
-        _refit(state)
+        context_variances.refit(state.hyper, model, scaler)
 
 
 @kernel
@@ -154,12 +145,13 @@ def update_late(state: State, ticket: Ticket, won: float, u: Floats, v: Floats) 
 
 @kernel
 def count_pending(state: State, ticket: Ticket, change: int) -> None:
-    pending_plays.count(state.pending, ticket.x, ticket.y, change)
+    spending.count_pending(state.costs, ticket, change)
 
 
 @kernel
 def count_waste(state: State, cost: Floats) -> None:
-    duals.waste(state.dual, cost)
+    for r in range(len(cost)):
+        state.dual.left[r] -= cost[r]
 
 
 def warm_start(state: State, earlier: WarmStart) -> None:
@@ -170,7 +162,7 @@ def warm_start(state: State, earlier: WarmStart) -> None:
     context_beliefs.count_earlier(model, earlier)
     sites = int(model.sizes[SITES])
     for _ in range(WARM_FITS if sites else 0):
-        _refit(state)
+        context_variances.refit(state.hyper, model, scaler)
         for turn in range(max(sites, LEAST_UPDATES)):
             context_beliefs.update_site(model, scaler.standard, turn % sites + 1)
 
@@ -186,19 +178,12 @@ def log_row(state: State, row: Floats) -> None:
 
 
 @kernel
-def _refit(state: State) -> None:
-    context_variances.refit(state.hyper, state.model, state.scaler)
-    features.rescale(state.scaler)
-    context_variances.rebuild(state.hyper, state.model, state.scaler)
-
-
-@kernel
-def _sample_net_scores(state: State, context: int, taper: float, rng: Generator) -> None:
+def _sample_net_scores(state: State, number: int, taper: float, rng: Generator) -> None:
     """Fill `net`. A high draw also cuts the cost, or one costly play could bar an arm for good."""
-    arms, pending, pooled = state.scores.arms, state.pending, state.costs.pooled
-    standard = state.scaler.standard
+    arms, pooled = state.scores.arms, state.costs.spending
+    context = Context(number, state.scaler.standard[number])
     # Wide draws would keep two close leaders meeting long after their own pair is known.
-    width = state.exploration / growth(state.visits[context])
+    width = state.exploration / growth(state.visits[number])
     for slot in range(2):
         for arm in range(arms.shape[1]):
             noise = state.noise[slot, arm] = rng.standard_normal()
@@ -206,14 +191,14 @@ def _sample_net_scores(state: State, context: int, taper: float, rng: Generator)
             state.net[slot, arm] = arms[SCORE, arm] + width * noise * arms[MAX_GAIN, arm]
     for r in range(len(state.dual.prices)):
         price, guess = state.dual.prices[r], 0.0
-        if pending.duels[0] > 0:
-            guess = pending_plays.typical_cost(pooled.plays, pooled.means, r, UNSEEN_COST)
-            pending_cost = pending_plays.pending_cost(pending, pooled.plays, pooled.means, r, guess)
-            price = duals.predicted_price(state.dual, r, pending.duels[0], pending_cost)
+        if pooled.pending_duels[0] > 0:
+            guess = spending.typical_cost(pooled, r)
+            pending_cost = spending.pending_cost(pooled, r, guess)
+            price = duals.predicted_price(state.dual, r, pooled.pending_duels[0], pending_cost)
         for slot in range(2):
             for arm in range(arms.shape[1]):
-                cost, error = context_costs.predict(state.costs, standard, context, slot, arm, r)
-                if pooled.plays[slot, arm] == 0 and pending.plays[slot, arm] > 0:
+                cost, error = context_costs.predict(state.costs, context, slot, arm, r)
+                if pooled.plays[slot, arm] == 0 and pooled.pending[slot, arm] > 0:
                     cost = guess
                 discount = taper * COST_OPTIMISM * max(0.0, 1 + state.noise[slot, arm]) * error
                 charge = price * max(0.0, cost - discount)
@@ -224,13 +209,14 @@ def _sample_net_scores(state: State, context: int, taper: float, rng: Generator)
 @kernel
 def _probe(state: State, visits: float, visits_left: float, x: int, y: int) -> tuple[int, int]:
     """A probe of the arm and slot whose turn it is, if one is worth its regret, or else (x, y)."""
-    arms, turn = state.net.shape[1], int(visits) + state.pending.duels[0]
+    arms, pooled = state.net.shape[1], state.costs.spending
+    turn = int(visits) + pooled.pending_duels[0]
     slot, arm = turn // arms % 2, turn % arms
     probing = CONDORCET_PROBING if state.condorcet else BORDA_PROBING
     # The stake starts small, since early probes would often be against the wrong leader.
     stake = probing * min(visits_left, visits * growth(visits) * growth(visits))
-    opponent = context_probes.opponent(
-        state.scores, state.model, state.expected, state.pending.plays, slot, arm, stake
+    opponent = context_scores.probe_opponent(
+        state.scores, state.model, state.expected, pooled.pending, slot, arm, stake
     )
     if opponent == NO_ARM:
         return x, y

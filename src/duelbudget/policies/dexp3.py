@@ -7,19 +7,18 @@ its Borda regret is O((K log K)^(1/3) T^(2/3)).
 import math
 
 from numpy.random import Generator
-from pydantic import Field
 
 from duelbudget.model.contract import Context, Setting, kernel
 from duelbudget.model.pending import Ticket
 from duelbudget.policies.kernels import exp3
-from duelbudget.policies.kernels.exp3 import Exp3
+from duelbudget.policies.kernels.exp3 import NO_CONTEXT, Eta, Exp3, Gamma
 from duelbudget.support.arrays import Floats
-from duelbudget.support.schema import Real, Section
+from duelbudget.support.schema import Section
 
 
 class Parameters(Section):
-    eta: Real | None = Field(None, gt=0, le=1e6)
-    gamma: Real | None = Field(None, gt=0, le=1)
+    eta: Eta = None
+    gamma: Gamma = None
 
 
 def nanoseconds(arms: int, resources: int) -> float:
@@ -39,7 +38,8 @@ def select(q: Exp3, rng: Generator) -> tuple[int, int]:
 
 @kernel
 def update(q: Exp3, x: int, y: int, won: bool, u: Floats, v: Floats) -> None:
-    _learn(q, x, won, exp3.probability(q, x), exp3.probability(q, y))
+    ticket = Ticket(x, y, NO_CONTEXT, exp3.probability(q, x), exp3.probability(q, y))
+    update_late(q, ticket, won, u, v)
 
 
 @kernel
@@ -49,10 +49,6 @@ def draw_chances(q: Exp3, context: Context, x: int, y: int) -> tuple[float, floa
 
 @kernel
 def update_late(q: Exp3, ticket: Ticket, won: float, u: Floats, v: Floats) -> None:
-    _learn(q, ticket.x, won, ticket.chance_x, ticket.chance_y)
-
-
-@kernel
-def _learn(q: Exp3, x: int, won: float, chance_x: float, chance_y: float) -> None:
-    exp3.add_gain(q, x, exp3.borda_estimate(won, len(q.weights), chance_x, chance_y))
+    borda = exp3.borda_estimate(won, len(q.weights), ticket.chance_x, ticket.chance_y)
+    exp3.add_gain(q, ticket.x, borda)
     exp3.normalise(q)

@@ -19,15 +19,15 @@ from duelbudget.model.contract import Context, Setting, kernel
 from duelbudget.model.pending import Ticket
 from duelbudget.policies.kernels import draws, duals
 from duelbudget.policies.kernels.duals import DualVariables
-from duelbudget.policies.kernels.exp3 import LARGEST_EXPONENT
+from duelbudget.policies.kernels.exp3 import LARGEST_EXPONENT, NO_CONTEXT, Eta, Gamma
 from duelbudget.support.arrays import Floats
 from duelbudget.support.schema import Real, Section
 
 
 class Parameters(Section):
     changes: Real = Field(1.0, ge=0, le=1e10)  # expected; it sets the default γ
-    gamma: Real | None = Field(None, gt=0, le=1)
-    eta: Real | None = Field(None, gt=0, le=1e6)  # γ/K
+    gamma: Gamma = None
+    eta: Eta = None  # γ/K
     alpha: Real | None = Field(None, ge=0, le=1)  # 1/T
     priced: bool = False
 
@@ -51,8 +51,8 @@ def start(setting: Setting, parameters: Parameters) -> State:
     gamma = parameters.gamma or min(1.0, math.sqrt(arms * hardness / ((math.e - 1) * horizon)))
     alpha = 1 / horizon if parameters.alpha is None else parameters.alpha
     return State(
-        gamma=float(gamma),
-        eta=float(parameters.eta or gamma / arms),
+        gamma=gamma,
+        eta=parameters.eta or gamma / arms,
         shared=math.e * alpha / arms,
         priced=parameters.priced,
         weights=np.full((2, arms), 1 / arms),
@@ -67,7 +67,8 @@ def select(state: State, rng: Generator) -> tuple[int, int]:
 
 @kernel
 def update(state: State, x: int, y: int, won: bool, u: Floats, v: Floats) -> None:
-    _learn(state, (x, y), (_chance(state, 0, x), _chance(state, 1, y)), 1.0 if won else 0.0, u, v)
+    ticket = Ticket(x, y, NO_CONTEXT, _chance(state, 0, x), _chance(state, 1, y))
+    update_late(state, ticket, 1.0 * won, u, v)
 
 
 @kernel
@@ -77,32 +78,7 @@ def draw_chances(state: State, context: Context, x: int, y: int) -> tuple[float,
 
 @kernel
 def update_late(state: State, ticket: Ticket, won: float, u: Floats, v: Floats) -> None:
-    _learn(state, (ticket.x, ticket.y), (ticket.chance_x, ticket.chance_y), won, u, v)
-
-
-@kernel
-def _draw(state: State, slot: int, rng: Generator) -> int:
-    if rng.random() < state.gamma:
-        return draws.any_arm(state.weights.shape[1], rng)
-    return draws.weighted_arm(state.weights[slot], rng)
-
-
-@kernel
-def _chance(state: State, slot: int, arm: int) -> float:
-    uniform = state.gamma / state.weights.shape[1]
-    return float((1 - state.gamma) * state.weights[slot, arm] + uniform)
-
-
-@kernel
-def _learn(
-    state: State,
-    pair: tuple[int, int],
-    chances: tuple[float, float],
-    won: float,
-    u: Floats,
-    v: Floats,
-) -> None:
-    weights = state.weights
+    weights, pair, chances = state.weights, (ticket.x, ticket.y), (ticket.chance_x, ticket.chance_y)
     for slot in range(2):
         gain = 1 - won if slot else won
         for r in range(len(u) if state.priced else 0):
@@ -117,3 +93,16 @@ def _learn(
             weights[slot, arm] *= 1 / total
     if state.priced:
         duals.step_prices(state.dual, u, v)
+
+
+@kernel
+def _draw(state: State, slot: int, rng: Generator) -> int:
+    if rng.random() < state.gamma:
+        return draws.any_arm(state.weights.shape[1], rng)
+    return draws.weighted_arm(state.weights[slot], rng)
+
+
+@kernel
+def _chance(state: State, slot: int, arm: int) -> float:
+    uniform = state.gamma / state.weights.shape[1]
+    return float((1 - state.gamma) * state.weights[slot, arm] + uniform)

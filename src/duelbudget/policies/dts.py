@@ -12,35 +12,31 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from pydantic import Field
 
 from duelbudget.model.contract import Setting, kernel
 from duelbudget.model.pending import WarmStart
+from duelbudget.policies.kernels import leads
 from duelbudget.policies.kernels.draws import best_arm
-from duelbudget.policies.kernels.leads import kl_from_half, revise_lead
+from duelbudget.policies.kernels.leads import Tally, kl_from_half
+from duelbudget.policies.kernels.state import allocate, flags, floats, ints
 from duelbudget.support.arrays import Flags, Floats, Ints
-from duelbudget.support.schema import Real, Section
 
 AIM = "copeland"
 
 
-class Parameters(Section):
-    alpha: Real = Field(0.51, gt=0)
+class Parameters(leads.Confidence):
     plus: bool = False
 
 
 class State(NamedTuple):
-    alpha: float
     plus: bool
-    wins: Floats
-    lead: Floats  # i is sure to beat j while lead[i, j] is above α ln t
-    above_half: Floats  # the posterior chance that P[i, j] > 1/2
-    density: Floats  # 1 / (2^(a + b) B(a, b)) of that posterior, by which the chance moves
-    rounds: Ints
-    candidate: Flags
-    values: Floats
-    theta: Floats  # D-TS+: a sample of P below the diagonal, where either arm is a candidate
-    scores: Ints  # D-TS+: the Copeland scores of that sample
+    tally: Tally
+    above_half: Floats = floats("arms", "arms", fill=0.5)  # the chance that P[i, j] > 1/2
+    density: Floats = floats("arms", "arms", fill=0.25)  # its step: 1 / (2^(a + b) B(a, b))
+    candidate: Flags = flags("arms")
+    values: Floats = floats("arms")
+    theta: Floats = floats("arms", "arms")  # D-TS+: a sample of the candidates' P[i, j], for i > j
+    scores: Ints = ints("arms")  # D-TS+: the Copeland scores of that sample
 
 
 def nanoseconds(arms: int, resources: int) -> float:
@@ -48,33 +44,20 @@ def nanoseconds(arms: int, resources: int) -> float:
 
 
 def start(setting: Setting, parameters: Parameters) -> State:
-    arms = setting.arms
-    return State(
-        alpha=parameters.alpha,
-        plus=parameters.plus,
-        wins=np.zeros((arms, arms)),
-        lead=np.zeros((arms, arms)),
-        above_half=np.full((arms, arms), 0.5),
-        density=np.full((arms, arms), 0.25),
-        rounds=np.zeros(1, dtype=np.int64),
-        candidate=np.zeros(arms, dtype=np.bool_),
-        values=np.zeros(arms),
-        theta=np.zeros((arms, arms)),
-        scores=np.zeros(arms, dtype=np.int64),
-    )
+    return allocate(State(parameters.plus, Tally(parameters.alpha)), arms=setting.arms)
 
 
 @kernel
 def select(state: State, rng: Generator) -> tuple[int, int]:
-    level = state.alpha * math.log(state.rounds[0] + 1)
+    level, wins = leads.level(state.tally), state.tally.wins
     x = _first_arm(state, level, rng)
     for i in range(len(state.values)):
         if i == x:
             state.values[i] = 0.5
-        elif state.lead[i, x] > level:
+        elif state.tally.defeat[x, i] > level:
             state.values[i] = -1.0  # i is known to beat x, so there is nothing to learn
         else:
-            state.values[i] = rng.beta(state.wins[i, x] + 1, state.wins[x, i] + 1)
+            state.values[i] = rng.beta(wins[i, x] + 1, wins[x, i] + 1)
     return x, best_arm(state.values, rng)
 
 
@@ -86,7 +69,7 @@ def _first_arm(state: State, level: float, rng: Generator) -> int:
     for i in range(arms):
         defeats = 0
         for j in range(arms):
-            defeats += state.lead[j, i] > level
+            defeats += state.tally.defeat[i, j] > level
         values[i] = defeats
         fewest = min(fewest, defeats)
     for i in range(arms):
@@ -113,7 +96,7 @@ def _rank_by_regret(state: State, rng: Generator) -> None:
     for i in range(arms):
         for j in range(i):
             if candidate[i] or candidate[j]:
-                theta[i, j] = rng.beta(state.wins[i, j] + 1, state.wins[j, i] + 1)
+                theta[i, j] = rng.beta(state.tally.wins[i, j] + 1, state.tally.wins[j, i] + 1)
                 scores[i if theta[i, j] > 0.5 else j] += 1
             else:
                 scores[i if rng.random() < state.above_half[i, j] else j] += 1
@@ -134,26 +117,21 @@ def _rank_by_regret(state: State, rng: Generator) -> None:
 
 @kernel
 def update(state: State, x: int, y: int, won: bool, u: Floats, v: Floats) -> None:
-    state.rounds[0] += 1
     if x != y:
         i, j = (x, y) if won else (y, x)
         # The recurrence of the incomplete beta function, as Beta(a, b) becomes Beta(a + 1, b).
-        a, b = state.wins[i, j] + 1, state.wins[j, i] + 1
+        a, b = state.tally.wins[i, j] + 1, state.tally.wins[j, i] + 1
         state.above_half[i, j] += state.density[i, j] / a
         state.above_half[j, i] = 1 - state.above_half[i, j]
         state.density[i, j] *= (a + b) / (2 * a)
         state.density[j, i] = state.density[i, j]
-        state.wins[i, j] += 1
-        revise_lead(state.lead, state.wins, x, y)
+    leads.record(state.tally, x, y, won)
 
 
 def warm_start(state: State, earlier: WarmStart) -> None:
     from scipy.special import betainc, betaln
 
-    state.wins[:] = earlier.win_matrix(len(state.wins))
-    state.rounds[0] = round(state.wins.sum())  # the bounds must hold over these duels too
-    a, b = state.wins + 1, state.wins.T + 1
+    leads.record_earlier(state.tally, earlier)
+    a, b = state.tally.wins + 1, state.tally.wins.T + 1
     state.above_half[:] = betainc(b, a, 0.5)
     state.density[:] = np.exp(-(a + b) * math.log(2) - betaln(a, b))
-    for i, j in np.argwhere(state.wins > 0):
-        revise_lead(state.lead, state.wins, i, j)

@@ -17,6 +17,7 @@ from pydantic import Field
 
 from duelbudget.model.contract import Setting, kernel
 from duelbudget.policies.kernels.leads import kl_from_half
+from duelbudget.policies.kernels.state import allocate, flags, floats, ints
 from duelbudget.support.arrays import Flags, Floats, Ints
 from duelbudget.support.schema import Real, Section
 
@@ -32,20 +33,20 @@ class Parameters(Section):
 class State(NamedTuple):
     alpha: float
     beta: float
-    wins: Floats
-    beats: Flags
-    losses: Ints  # L̂
-    kl: Floats  # KL(win rate, 1/2)
-    evidence: Floats  # N · KL
-    quota: Floats  # q* · KL, by the pair's winner and loser
     due: Floats  # for i ≥ j, the number of the pair's loop, L_R's or L_N's; or infinity
-    pair: Ints  # the next to play
-    forced: Flags  # whether line 4 chose it
-    rounds: Ints
-    settled_until: Floats  # before this round, every loop is the same arm against itself
     by_evidence: Ints  # each arm's rivals, as last sorted
     by_cost: Ints
-    costs: Floats
+    wins: Floats = floats("arms", "arms")
+    beats: Flags = flags("arms", "arms")
+    losses: Ints = ints("arms")  # L̂
+    kl: Floats = floats("arms", "arms")  # KL(win rate, 1/2)
+    evidence: Floats = floats("arms", "arms")  # N · KL
+    quota: Floats = floats("arms", "arms")  # q* · KL, by the pair's winner and loser
+    pair: Ints = ints(2, fill=(1, 0))  # the next to play
+    forced: Flags = flags(1, fill=True)  # whether line 4 chose it
+    rounds: Ints = ints(1)
+    settled_until: Floats = floats(1)  # before this round, every loop is one arm against itself
+    costs: Floats = floats("arms")
 
 
 def nanoseconds(arms: int, resources: int) -> float:
@@ -54,24 +55,8 @@ def nanoseconds(arms: int, resources: int) -> float:
 
 def start(setting: Setting, parameters: Parameters) -> State:
     arms = setting.arms
-    return State(
-        alpha=parameters.alpha,
-        beta=parameters.beta,
-        wins=np.zeros((arms, arms)),
-        beats=np.zeros((arms, arms), dtype=np.bool_),
-        losses=np.zeros(arms, dtype=np.int64),
-        kl=np.zeros((arms, arms)),
-        evidence=np.zeros((arms, arms)),
-        quota=np.zeros((arms, arms)),
-        due=np.where(np.tri(arms, k=-1), 0.0, math.inf),
-        pair=np.array([1, 0], dtype=np.int64),
-        forced=np.ones(1, dtype=np.bool_),
-        rounds=np.zeros(1, dtype=np.int64),
-        settled_until=np.zeros(1),
-        by_evidence=np.tile(np.arange(arms), (arms, 1)),
-        by_cost=np.tile(np.arange(arms), (arms, 1)),
-        costs=np.zeros(arms),
-    )
+    due, order = np.where(np.tri(arms, k=-1), 0.0, math.inf), np.tile(np.arange(arms), (arms, 1))
+    return allocate(State(parameters.alpha, parameters.beta, due, order, order.copy()), arms=arms)
 
 
 @kernel

@@ -16,11 +16,11 @@ from numpy.random import Generator
 from pydantic import Field
 
 from duelbudget.model.contract import Setting, kernel
-from duelbudget.model.pending import Ticket, WarmStart
-from duelbudget.policies.kernels import pending_plays, simplex, spending
-from duelbudget.policies.kernels.pending_plays import PendingPlays
+from duelbudget.model.pending import WarmStart
+from duelbudget.policies.kernels import simplex, spending
 from duelbudget.policies.kernels.simplex import Program
 from duelbudget.policies.kernels.spending import Spending
+from duelbudget.policies.kernels.state import allocate, flags, floats
 from duelbudget.support.arrays import Flags, Floats, Ints
 from duelbudget.support.schema import Real, Section
 
@@ -33,14 +33,11 @@ class Parameters(Section):
 class State(NamedTuple):
     condorcet: bool
     exploration: float
-    horizon: int
     spending: Spending
-    wins: Floats
-    offsets: Ints  # y − x in each sweep over the arms
-    rounds: Ints
-    committed: Flags
     program: Program
-    pending: PendingPlays
+    offsets: Ints  # y − x in each sweep over the arms
+    wins: Floats = floats("arms", "arms")
+    committed: Flags = flags(1)
 
 
 def nanoseconds(arms: int, resources: int) -> float:
@@ -50,26 +47,21 @@ def nanoseconds(arms: int, resources: int) -> float:
 def start(setting: Setting, parameters: Parameters) -> State:
     arms = setting.arms
     default = min(0.5, math.pow(arms / setting.horizon, 1 / 3))
-    return State(
+    state = State(
         condorcet=parameters.objective == "condorcet",
         exploration=parameters.exploration or default,
-        horizon=setting.horizon,
-        spending=spending.new_spending(setting),
-        wins=np.zeros((arms, arms)),
-        offsets=np.arange(1, arms, dtype=np.int64),
-        rounds=np.zeros(1, dtype=np.int64),
-        committed=np.zeros(1, dtype=np.bool_),
+        spending=Spending(setting.horizon, setting.budget),
         program=simplex.new_program(arms, setting.resources),
-        pending=pending_plays.new_pending(arms),
+        offsets=np.arange(1, arms, dtype=np.int64),
     )
+    return allocate(state, arms=arms, resources=setting.resources)
 
 
 @kernel
 def select(state: State, rng: Generator) -> tuple[int, int]:
     if state.committed[0]:
         return simplex.draw_pair(state.program, rng)
-    arms, offsets = len(state.wins), state.offsets
-    given = state.rounds[0] + state.pending.duels[0]
+    arms, offsets, given = len(state.wins), state.offsets, spending.given(state.spending)
     x, sweep = given % arms, given // arms % (arms - 1)
     if x == 0:  # shuffled, so that a short exploration does not meet only neighbours in the list
         other = sweep + int(rng.random() * (arms - 1 - sweep))
@@ -81,24 +73,16 @@ def select(state: State, rng: Generator) -> tuple[int, int]:
 def update(state: State, x: int, y: int, won: bool, u: Floats, v: Floats) -> None:
     if state.committed[0]:
         return
-    state.rounds[0] += 1
     state.wins[x if won else y, y if won else x] += 1
     spending.record(state.spending, x, y, u, v)
-    done = state.rounds[0] >= state.exploration * state.horizon
+    done = state.spending.rounds[0] >= state.exploration * state.spending.horizon
     for r in range(len(u)):
         done |= state.spending.spent[r] >= state.exploration * state.spending.budget[r]
     if done:
         _commit(state)
 
 
-@kernel
-def count_pending(state: State, ticket: Ticket, change: int) -> None:
-    pending_plays.count(state.pending, ticket.x, ticket.y, change)
-
-
-@kernel
-def count_waste(state: State, cost: Floats) -> None:
-    spending.waste(state.spending, cost)
+count_pending, count_waste = spending.count_pending, spending.count_waste
 
 
 def warm_start(state: State, earlier: WarmStart) -> None:
@@ -120,10 +104,9 @@ def _commit(state: State) -> None:
             program.scores[slot, i] = _win_rate(wins, losses)
             for r in range(len(program.rates)):  # never risk the whole run on an unknown cost
                 program.costs[slot, r, i] = means[slot, r, i] if plays[slot, i] > 0 else 1.0
-    rounds_left = max(1, state.horizon - state.rounds[0] - state.pending.duels[0])
     for r in range(len(program.rates)):
-        pending_cost = pending_plays.pending_cost(state.pending, plays, means, r, 1.0)
-        program.rates[r] = (spending.left(state.spending, r) - pending_cost) / rounds_left
+        free = spending.left(state.spending, r) - spending.pending_cost(state.spending, r, 1.0)
+        program.rates[r] = free / spending.rounds_left(state.spending)
     simplex.solve(program)
     state.committed[0] = True
 

@@ -12,6 +12,7 @@ from numpy.random import Generator
 
 from duelbudget.model.contract import Setting, kernel
 from duelbudget.model.pending import Ticket, WarmStart
+from duelbudget.policies.kernels.state import allocate, floats, ints
 from duelbudget.support.arrays import Floats, Ints
 from duelbudget.votes.identification import allocation, stopping
 from duelbudget.votes.identification.scores import Scores, estimate_scores
@@ -30,18 +31,18 @@ class State(NamedTuple):
     tolerance: float
     is_adaptive: bool
     setting: Setting
-    duels: Floats  # that were told, by the arm shown first and the other
-    wins: Floats  # of the arm shown first
-    pending: Floats
-    earlier: Floats  # wins of each arm over each, from a warm start
-    ties: Floats  # one number
-    plays: Floats  # by arm
-    costs: Floats  # means, by arm and resource
-    scatter: Floats  # their sums of squared deviations
     pairs: Ints  # by pair: the lower arm and the higher
-    plan: Floats  # by pair: this stage's share for it and all before it
-    left: Ints  # one number: the duels left in this stage
-    phase: Floats  # one number, which steps through [0, 1) by the golden ratio
+    duels: Floats = floats("arms", "arms")  # that were told, by the arm shown first and the other
+    wins: Floats = floats("arms", "arms")  # of the arm shown first
+    pending: Floats = floats("arms", "arms")
+    earlier: Floats = floats("arms", "arms")  # wins of each arm over each, from a warm start
+    ties: Floats = floats(1)
+    plays: Floats = floats("arms")
+    costs: Floats = floats("arms", "resources")  # means
+    scatter: Floats = floats("arms", "resources")  # their sums of squared deviations
+    plan: Floats = floats("pairs")  # this stage's share for each pair and all before it
+    left: Ints = ints(1)  # the duels left in this stage
+    phase: Floats = floats(1, fill=-1)  # steps through [0, 1) by the golden ratio
 
 
 def nanoseconds(arms: int, resources: int) -> float:
@@ -49,25 +50,10 @@ def nanoseconds(arms: int, resources: int) -> float:
 
 
 def start(setting: Setting, parameters: Parameters) -> State:
-    arms, pairs = setting.arms, np.column_stack(np.triu_indices(setting.arms, 1))
-    return State(
-        parameters.confidence,
-        parameters.tolerance,
-        parameters.pairs == "adaptive",
-        setting,
-        duels=np.zeros((arms, arms)),
-        wins=np.zeros((arms, arms)),
-        pending=np.zeros((arms, arms)),
-        earlier=np.zeros((arms, arms)),
-        ties=np.zeros(1),
-        plays=np.zeros(arms),
-        costs=np.zeros((arms, setting.resources)),
-        scatter=np.zeros((arms, setting.resources)),
-        pairs=pairs,
-        plan=np.zeros(len(pairs)),
-        left=np.zeros(1, dtype=np.int64),
-        phase=np.full(1, -1.0),
-    )
+    pairs = np.column_stack(np.triu_indices(setting.arms, 1))
+    is_adaptive = parameters.pairs == "adaptive"
+    state = State(parameters.confidence, parameters.tolerance, is_adaptive, setting, pairs)
+    return allocate(state, arms=setting.arms, resources=setting.resources, pairs=len(pairs))
 
 
 @kernel
@@ -77,23 +63,24 @@ def select(state: State, rng: Generator) -> tuple[int, int] | None:
     state.left[0] -= 1
     # Such steps keep every pair's count close to the plan, which independent draws would not.
     phase = state.phase[0] = (state.phase[0] + _GOLDEN) % 1 if state.phase[0] >= 0 else rng.random()
-    low, high = 0, len(state.plan) - 1
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if phase < state.plan[middle] else (middle + 1, high)
-    x, y = state.pairs[low, 0], state.pairs[low, 1]
+    pair = np.searchsorted(state.plan[:-1], phase, side="right")
+    x, y = state.pairs[pair, 0], state.pairs[pair, 1]
     ahead = state.duels[x, y] + state.pending[x, y] - state.duels[y, x] - state.pending[y, x]
     return (x, y) if ahead < 0 or (ahead == 0 and rng.random() < 0.5) else (y, x)
 
 
 @kernel
-def update(state: State, x: int, y: int, won: bool, u: Floats, v: Floats) -> None:
-    _learn(state, x, y, 1.0 * won, u, v)
+def update(state: State, x: int, y: int, won: float, u: Floats, v: Floats) -> None:
+    state.duels[x, y] += 1
+    state.wins[x, y] += won
+    state.ties[0] += won == 0.5 and x != y
+    _add_cost(state, x, u)
+    _add_cost(state, y, v)
 
 
 @kernel
 def update_late(state: State, ticket: Ticket, won: float, u: Floats, v: Floats) -> None:
-    _learn(state, ticket.x, ticket.y, won, u, v)
+    update(state, ticket.x, ticket.y, won, u, v)
 
 
 @kernel
@@ -162,15 +149,6 @@ def _prices(state: State) -> Floats:
     costs = np.where(is_tried[:, None], state.costs, usual) + state.setting.fee / 2
     prices: Floats = (costs / state.setting.budget).sum(axis=1)
     return prices
-
-
-@kernel
-def _learn(state: State, x: int, y: int, won: float, u: Floats, v: Floats) -> None:
-    state.duels[x, y] += 1
-    state.wins[x, y] += won
-    state.ties[0] += won == 0.5 and x != y
-    _add_cost(state, x, u)
-    _add_cost(state, y, v)
 
 
 @kernel

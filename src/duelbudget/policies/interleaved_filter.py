@@ -8,12 +8,12 @@ beats it takes its place, and those that it was leading go with it. The last arm
 import math
 from typing import NamedTuple
 
-import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
 from duelbudget.model.contract import Setting, kernel
 from duelbudget.policies.kernels.draws import NO_ARM, any_arm
+from duelbudget.policies.kernels.state import allocate, flags, floats, ints
 from duelbudget.support.arrays import Flags, Floats, Ints
 from duelbudget.support.schema import Real, Section
 
@@ -26,11 +26,11 @@ class Parameters(Section):
 
 class State(NamedTuple):
     level: float  # ln(1/δ)
-    rivals: Flags  # W
-    wins: Floats  # the candidate's, over each rival
-    sweeps: Ints  # its duels with each
-    candidate: Ints
-    rival: Ints  # the next one, or the candidate when none is left
+    rivals: Flags = flags("arms", fill=True)  # W
+    wins: Floats = floats("arms")  # the candidate's, over each rival
+    sweeps: Ints = ints(1)  # its duels with each
+    candidate: Ints = ints(1, fill=NO_ARM)
+    rival: Ints = ints(1, fill=NO_ARM)  # the next one, or the candidate when none is left
 
 
 def nanoseconds(arms: int, resources: int) -> float:
@@ -38,15 +38,8 @@ def nanoseconds(arms: int, resources: int) -> float:
 
 
 def start(setting: Setting, parameters: Parameters) -> State:
-    arms = setting.arms
-    return State(
-        level=-math.log(parameters.delta or 1 / (setting.horizon * arms**2)),
-        rivals=np.ones(arms, dtype=np.bool_),
-        wins=np.zeros(arms),
-        sweeps=np.zeros(1, dtype=np.int64),
-        candidate=np.full(1, NO_ARM, dtype=np.int64),
-        rival=np.full(1, NO_ARM, dtype=np.int64),
-    )
+    delta = parameters.delta or 1 / (setting.horizon * setting.arms**2)
+    return allocate(State(-math.log(delta)), arms=setting.arms)
 
 
 @kernel
@@ -89,8 +82,7 @@ def _filter(state: State) -> None:
 @kernel
 def _appoint(state: State, arm: int) -> None:
     state.candidate[0], state.rivals[arm], state.sweeps[0] = arm, False, 0
-    for i in range(len(state.wins)):
-        state.wins[i] = 0.0
+    state.wins[:] = 0.0
 
 
 @kernel

@@ -13,38 +13,37 @@ docs/choosing-a-policy.md measures what each part is worth.
 import math
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
 from duelbudget.model.contract import Setting, kernel
 from duelbudget.model.pending import Ticket, WarmStart
-from duelbudget.policies.kernels import (
-    beliefs,
-    copeland,
-    draws,
-    payback,
-    pending_plays,
-    simplex,
-    spending,
+from duelbudget.policies.kernels import beliefs, draws, simplex, spending
+from duelbudget.policies.kernels.beliefs import (
+    LOWER,
+    MEAN,
+    NO_STRENGTH,
+    NOISE,
+    STRENGTH,
+    UPPER,
+    Beliefs,
 )
-from duelbudget.policies.kernels.beliefs import NOISE, Beliefs
-from duelbudget.policies.kernels.copeland import INFLATION, LOWER, MEAN, UPPER
-from duelbudget.policies.kernels.draws import NO_ARM
-from duelbudget.policies.kernels.functions import density_at_zero, growth, put
-from duelbudget.policies.kernels.pending_plays import PendingPlays
-from duelbudget.policies.kernels.simplex import LEAST_SCORE, SLACK, Program
-from duelbudget.policies.kernels.spending import Spending
-from duelbudget.support.arrays import Flags, Floats, Ints
+from duelbudget.policies.kernels.draws import NO_ARM, first_best
+from duelbudget.policies.kernels.functions import INFLATION, density_at_zero, growth, put
+from duelbudget.policies.kernels.simplex import SLACK, Program
+from duelbudget.policies.kernels.spending import PLAN_SHARE, Spending
+from duelbudget.policies.kernels.state import allocate, floats, ints
+from duelbudget.support.arrays import Floats, Ints
 from duelbudget.support.schema import Real, Section
 
 BORDA, CONDORCET, COPELAND = range(3)
-# ROUND counts the duels whose outcomes have come. UNSWAPPED counts the latest rounds in a row that
-# played `duel`; at two, which a probe starts from, `duel` is repeated until the next plan.
-ROUND, NEXT_PLAN, PLANS, UNSWAPPED = range(4)
-# A plan lasts until the history has grown by a hundredth, an eighth of the rounds or of a budget
-# left has gone, or the plays of an arm in it have grown by a tenth. So there are O(K log T) plans.
-PLAN_GROWTH, PLAN_SHARE, ARM_GROWTH = 0.01, 0.125, 0.1
+# UNSWAPPED counts the latest rounds in a row that played `duel`. At two, which a probe starts from,
+# `duel` is repeated until the next plan.
+PLANS, UNSWAPPED = range(2)
+# A plan also expires once the history has grown by a hundredth, or the plays of an arm in it by a
+# tenth. So there are O(K log T) plans.
+PLAN_GROWTH, ARM_GROWTH = 0.01, 0.1
+PRIOR_PLAYS = 4  # about what the first guess at an arm's score is worth
 NO_PROBE = -1.0
 TIE = 1e-9  # scores so close are equal
 
@@ -64,35 +63,30 @@ class Parameters(Section):
 
 class State(NamedTuple):
     objective: int
+    fitted: bool
+    spending: Spending
+    program: Program
     exploration: float
     information: float
     probing: float
-    fitted: bool
     pacing: bool
     taper: bool
     cost_optimism: bool
     payback: bool
     self_duels: bool
-    horizon: int
-    beliefs: Beliefs
-    spending: Spending
-    pending: PendingPlays
-    program: Program
-    clock: Ints
-    stake: Floats  # in its one entry: the rounds over which a probe's information is valued
-    duel: Ints  # the probe, or the plan's only pair, or NO_ARM if it has several
-    stale: Flags  # arms played since they were last revised
-    log_winner_chance: Floats  # by arm: the log of its chance of being the Condorcet winner
-    winner: Ints  # this plan's sampled winner
-    copeland: Floats  # by the rows of kernels/copeland.py, and arm
-    mean: Floats  # of each arm's score
-    variance: Floats
-    leader: Ints  # by slot: the arm whose mean score less its priced cost is highest
-    gap: Floats  # by slot and arm: how far behind the leader that leaves it
-    voi: Floats  # by slot and arm: the value of information, for a unit less variance in its score
-    replan_below: Floats  # by resource
-    debt: Floats  # by resource: what recent swaps have cost beyond the plan
-    utilities: Floats  # by arm: its value as this round's opponent
+    beliefs: Beliefs = Beliefs()
+    clock: Ints = ints(2)
+    stake: Floats = floats(1)  # the rounds over which a probe's information is valued
+    duel: Ints = ints(2)  # the probe, or the plan's only pair, or NO_ARM if it has several
+    log_winner_chance: Floats = floats("arms")  # of being the Condorcet winner
+    winner: Ints = ints(1)  # this plan's sampled winner
+    copeland: Floats = floats(3, "arms")
+    mean: Floats = floats("arms")  # of each score
+    variance: Floats = floats("arms")
+    leader: Ints = ints(2)  # by slot: the arm whose mean score less its priced cost is highest
+    gap: Floats = floats(2, "arms")  # how far behind the leader that leaves each arm
+    voi: Floats = floats(2, "arms")  # the value of information, for a unit less variance in a score
+    utilities: Floats = floats("arms")  # working space
 
 
 def nanoseconds(arms: int, resources: int) -> float:
@@ -100,63 +94,44 @@ def nanoseconds(arms: int, resources: int) -> float:
 
 
 def start(setting: Setting, parameters: Parameters) -> State:
-    arms, resources = setting.arms, setting.resources
-    return State(
+    state = State(
         objective=("borda", "condorcet", "copeland").index(parameters.objective),
-        exploration=float(parameters.exploration),
-        information=float(parameters.information),
-        probing=float(parameters.probing),
         fitted=parameters.pooling != "fixed",
-        pacing=parameters.pacing,
-        taper=parameters.taper,
-        cost_optimism=parameters.cost_optimism,
-        payback=parameters.payback,
-        self_duels=parameters.self_duels,
-        horizon=setting.horizon,
-        beliefs=beliefs.new_beliefs(arms, with_strengths=parameters.pooling != "none"),
-        spending=spending.new_spending(setting),
-        pending=pending_plays.new_pending(arms),
-        program=simplex.new_program(arms, resources),
-        clock=np.zeros(4, dtype=np.int64),
-        stake=np.zeros(1),
-        duel=np.zeros(2, dtype=np.int64),
-        stale=np.ones(arms, dtype=np.bool_),
-        log_winner_chance=np.zeros(arms),
-        winner=np.zeros(1, dtype=np.int64),
-        copeland=np.zeros((3, arms)),
-        mean=np.zeros(arms),
-        variance=np.zeros(arms),
-        leader=np.zeros(2, dtype=np.int64),
-        gap=np.zeros((2, arms)),
-        voi=np.zeros((2, arms)),
-        replan_below=np.zeros(resources),
-        debt=np.zeros(resources),
-        utilities=np.zeros(arms),
+        spending=Spending(setting.horizon, setting.budget),
+        program=simplex.new_program(setting.arms, setting.resources),
+        **parameters.model_dump(exclude={"objective", "pooling"}),
     )
+    state = allocate(state, arms=setting.arms, resources=setting.resources)
+    if parameters.pooling == "none":
+        state.beliefs.variances[STRENGTH] = state.beliefs.s_variance[:] = NO_STRENGTH
+    return state
 
 
 @kernel
 def select(state: State, rng: Generator) -> tuple[int, int]:
-    clock = state.clock
-    given = clock[ROUND] + state.pending.duels[0]
-    if given >= clock[NEXT_PLAN]:
-        rounds_left = max(1, state.horizon - given)
-        future = rounds_left * simplex.played_mass(state.program)
+    clock, totals, program = state.clock, state.spending, state.program
+    given = spending.given(totals)
+    if given >= totals.next_plan[0]:
+        rounds_left = spending.rounds_left(totals)
+        future = rounds_left * simplex.played_mass(program)
         _update_posterior(state, future)
         _estimate_scores(state, rng)
         _sample(state, future, rng)
-        _set_rates(state, rounds_left)
-        simplex.solve_over(state.program, state.self_duels)
-        _value_information(state, rounds_left * simplex.played_mass(state.program))
+        spending.set_rates(totals, program)
+        if not state.pacing:
+            for r in range(len(program.rates)):
+                program.rates[r] = totals.budget[r] / totals.horizon
+        simplex.solve_over(program, state.self_duels)
+        _value_information(state, rounds_left * simplex.played_mass(program))
         length = _probe(state)
         if length == NO_PROBE:
-            length = _read_plan(state.program, state.spending.plays, state.duel)
+            length = _read_plan(program, totals.plays, state.duel)
             clock[UNSWAPPED] = 0
-        length = min(length, clock[ROUND] * PLAN_GROWTH, rounds_left * PLAN_SHARE)
-        clock[NEXT_PLAN] = given + 1 + int(length)
+        length = min(length, totals.rounds[0] * PLAN_GROWTH, rounds_left * PLAN_SHARE)
+        totals.next_plan[0] = given + 1 + int(length)
     if clock[UNSWAPPED] >= 2:
         return state.duel[0], state.duel[1]
-    x, y = simplex.draw_pair(state.program, rng)
+    x, y = simplex.draw_pair(program, rng)
     slot = given % 2
     opponent = _opponent(state, slot, x if slot else y, y if slot else x)
     # An arm against itself changes no belief, so once both slots have kept it the search can stop.
@@ -166,17 +141,9 @@ def select(state: State, rng: Generator) -> tuple[int, int]:
 
 @kernel
 def update(state: State, x: int, y: int, won: float, u: Floats, v: Floats) -> None:
-    if x != y:
-        beliefs.observe(state.beliefs, x, y, 1.0 * won)
-    state.clock[ROUND] += 1
-    state.stale[x] = state.stale[y] = True
-    # An untried arm counts as free, so its first cost calls for a new plan.
-    replan = spending.untried(state.spending, x, y)
+    beliefs.observe(state.beliefs, x, y, 1.0 * won)
     spending.record(state.spending, x, y, u, v)
-    for r in range(len(u)):
-        replan |= spending.left(state.spending, r) < state.replan_below[r]
-    if replan:
-        state.clock[NEXT_PLAN] = 0
+    spending.expire_if_low(state.spending)
 
 
 @kernel
@@ -184,17 +151,7 @@ def update_late(state: State, ticket: Ticket, won: float, u: Floats, v: Floats) 
     update(state, ticket.x, ticket.y, won, u, v)
 
 
-@kernel
-def count_pending(state: State, ticket: Ticket, change: int) -> None:
-    pending_plays.count(state.pending, ticket.x, ticket.y, change)
-    if spending.untried(state.spending, ticket.x, ticket.y):
-        state.clock[NEXT_PLAN] = 0  # an arm that awaits its first cost does not count as free
-
-
-@kernel
-def count_waste(state: State, cost: Floats) -> None:
-    spending.waste(state.spending, cost)
-    state.clock[NEXT_PLAN] = 0
+count_pending, count_waste = spending.count_pending, spending.count_waste
 
 
 def warm_start(state: State, earlier: WarmStart) -> None:
@@ -214,19 +171,19 @@ def log_row(state: State, row: Floats) -> None:
 
 @kernel
 def _update_posterior(state: State, future: float) -> None:
-    rounds = state.clock[ROUND]
+    rounds, stale = state.spending.rounds[0], state.beliefs.stale
     # It starts small, since early probes would often be against the wrong leader.
     state.stake[0] = min(state.probing * future, rounds * growth(rounds) * growth(rounds))
     state.clock[PLANS] += 1
     # Idle arms take turns, since their rivals' strengths move.
-    state.stale[state.clock[PLANS] % len(state.stale)] = True
-    for arm in range(len(state.stale)):
-        if state.stale[arm]:
-            state.stale[arm] = False
+    stale[state.clock[PLANS] % len(stale)] = True
+    for arm in range(len(stale)):
+        if stale[arm]:
+            stale[arm] = False
             beliefs.revise(state.beliefs, arm)
-            spending.revise_errors(state.spending, arm, rounds)
+            spending.revise_errors(state.spending, arm)
             if state.objective != BORDA:
-                copeland.revise(state.copeland, state.beliefs, arm, state.stake[0])
+                beliefs.bound_copeland(state.beliefs, state.copeland, arm, state.stake[0])
             if state.objective == CONDORCET:
                 state.log_winner_chance[arm] = beliefs.log_winner_chance(state.beliefs, arm)
     beliefs.centre(state.beliefs)
@@ -245,11 +202,9 @@ def _estimate_scores(state: State, rng: Generator) -> None:
             else:  # with no variance: Gaussian draws would pass a score's bounds
                 state.mean[arm] = state.copeland[MEAN, arm]
         return
-    winner, highest = 0, -math.inf
     for arm in range(arms):
-        draw = state.log_winner_chance[arm] + draws.gumbel(rng)
-        if draw > highest:
-            winner, highest = arm, draw
+        state.utilities[arm] = state.log_winner_chance[arm] + draws.gumbel(rng)
+    winner = first_best(state.utilities, NO_ARM)
     for arm in range(arms):
         lead, state.variance[arm] = beliefs.advantage(state.beliefs, winner, arm)
         state.mean[arm] = 0.5 - max(0.0, lead)
@@ -259,32 +214,16 @@ def _estimate_scores(state: State, rng: Generator) -> None:
 @kernel
 def _sample(state: State, future: float, rng: Generator) -> None:
     """Thompson sampling, for each slot apart so that close rivals meet. High draws cut costs."""
-    program, means, errors = state.program, state.spending.means, state.spending.errors
-    width = state.exploration
-    if state.taper and state.clock[ROUND] > 0:
-        width *= future / (future + state.clock[ROUND])
+    width, rounds = state.exploration, state.spending.rounds[0]
+    if state.taper and rounds > 0:
+        width *= future / (future + rounds)
     for arm in range(len(state.mean)):
         sd = math.sqrt(state.variance[arm])
         for slot in range(2):
             noise = width * rng.standard_normal()
-            program.scores[slot, arm] = max(LEAST_SCORE, state.mean[arm] + noise * sd)
-            discount = max(0.0, noise) if state.cost_optimism else 0.0
-            for r in range(len(program.rates)):
-                cost = means[slot, r, arm] - discount * errors[slot, r, arm]
-                program.costs[slot, r, arm] = max(0.0, cost)
-
-
-@kernel
-def _set_rates(state: State, rounds_left: int) -> None:
-    program, totals = state.program, state.spending
-    for r in range(len(program.rates)):
-        left = spending.left(totals, r)
-        state.replan_below[r] = left * (1 - PLAN_SHARE)
-        if state.pending.duels[0] > 0:
-            left -= pending_plays.impute_costs(state.pending, totals, program, r)
-        # One duel's cost is held back: overspending would forfeit every round that is left.
-        paced = (left - totals.max_cost[r]) / rounds_left
-        program.rates[r] = paced if state.pacing else totals.budget[r] / state.horizon
+            score = state.mean[arm] + noise * sd
+            optimism = max(0.0, noise) if state.cost_optimism else 0.0
+            spending.set_arm(state.spending, state.program, slot, arm, score, optimism)
 
 
 @kernel
@@ -294,20 +233,16 @@ def _value_information(state: State, future: float) -> None:
     That is φ(gap / sd) / (2 sd) for each of two slots in each future round. For Copeland scores
     it is the stake or nothing, as the two arms' bounds overlap or not.
     """
-    gap, mean, bounds = state.gap, state.mean, state.copeland
+    gap, mean, bounds, net = state.gap, state.mean, state.copeland, state.utilities
     for slot in range(len(gap)):
-        first, second = 0, 1
         for arm in range(len(mean)):
-            gap[slot, arm] = -mean[arm]
-            for r in range(len(state.debt)):
-                gap[slot, arm] += state.program.prices[r] * state.spending.means[slot, r, arm]
-            if gap[slot, arm] < gap[slot, first]:
-                first, second = arm, first
-            elif arm > 1 and gap[slot, arm] < gap[slot, second]:
-                second = arm
-        state.leader[slot], least = first, gap[slot, first]
+            net[arm] = mean[arm]
+            for r in range(len(state.program.rates)):
+                net[arm] -= state.program.prices[r] * state.spending.means[slot, r, arm]
+        first = state.leader[slot] = first_best(net, NO_ARM)
+        second = first_best(net, first)
         for arm in range(len(mean)):
-            gap[slot, arm] -= least
+            gap[slot, arm] = net[first] - net[arm]
         for arm in range(len(mean)):
             behind = second if arm == first else arm
             if state.objective == COPELAND:
@@ -330,7 +265,7 @@ def _probe(state: State) -> float:
     slot, mass = state.clock[PLANS] % 2, simplex.played_mass(program)
     # Where nothing has a price, all that matters about a Condorcet score is who wins.
     by_pairs = state.objective == CONDORCET
-    for r in range(len(state.debt)):
+    for r in range(len(program.rates)):
         if program.rates[r] <= 0:
             return NO_PROBE
         by_pairs &= program.prices[r] <= 0
@@ -340,7 +275,7 @@ def _probe(state: State) -> float:
         arm = (state.clock[PLANS] // 2 + turn) % arms
         gap, most_gain, cost_gain = state.gap[slot, arm], 1.0, 0.0
         cost_variance, share = 0.0, 1.0 * (arm != first)
-        for r in range(len(state.debt)):
+        for r in range(len(program.rates)):
             error = program.prices[r] * totals.errors[slot, r, arm]
             cost_variance += error * error
             # A costly arm could fill only a share of the rounds, however good it proved.
@@ -359,7 +294,7 @@ def _probe(state: State) -> float:
             voi = state.stake[0] * density_at_zero(gap, INFLATION * variance)
             most_gain = state.variance[arm] * state.variance[arm] / NOISE
             cost_gain = cost_variance / (totals.plays[slot, arm] + 1)
-        voi *= share * pending_plays.novelty(state.pending, totals.plays, arm)
+        voi *= share * _novelty(totals, arm)
         found = voi * (most_gain + cost_gain) > gap
         if found:
             break
@@ -392,41 +327,36 @@ def _read_plan(program: Program, plays: Floats, duel: Ints) -> float:
 def _gain(state: State, by_pairs: bool, leads: bool, arm: int, opponent: int) -> float:
     """What a duel teaches about the arm: about which pairs it wins, or else about its score."""
     if by_pairs:
-        return copeland.progress(state.beliefs, arm, opponent, leads, state.stake[0])
+        return beliefs.progress(state.beliefs, arm, opponent, leads, state.stake[0])
     condorcet = state.objective == CONDORCET
     return beliefs.information_gain(state.beliefs, condorcet, state.winner[0], arm, opponent)
 
 
 @kernel
+def _novelty(totals: Spending, arm: int) -> float:
+    """(n / (n + pending))²: the share of a duel's information gain that pending duels leave."""
+    known = totals.plays[0, arm] + totals.plays[1, arm] + PRIOR_PLAYS
+    variance_left = known / (known + totals.pending[0, arm] + totals.pending[1, arm])
+    return float(variance_left * variance_left)
+
+
+@kernel
 def _opponent(state: State, slot: int, kept: int, planned: int) -> int:
     """The arm for `slot` with the highest net score plus value of information about `kept`."""
-    program, utilities, means = state.program, state.utilities, state.spending.means
+    program, totals, utilities = state.program, state.spending, state.utilities
     voi = state.voi[1 - slot, kept]
-    for r in range(len(state.debt)):
-        if program.rates[r] <= 0:
-            return planned
-    if voi == 0:
+    if voi == 0 or spending.has_run_out(program):
         return planned
-    if state.pending.duels[0] > 0:
-        voi *= pending_plays.novelty(state.pending, state.spending.plays, kept)
+    if totals.pending_duels[0] > 0:
+        voi *= _novelty(totals, kept)
     by_pairs, leads = state.objective == COPELAND, kept == state.leader[1 - slot]
     for arm in range(len(utilities)):
-        gain = _gain(state, by_pairs, leads, kept, arm)
-        utilities[arm] = program.net[slot, arm] + voi * gain
+        utilities[arm] = program.net[slot, arm] + voi * _gain(state, by_pairs, leads, kept, arm)
     # An arm against itself teaches nothing.
     utilities[kept] = program.net[slot, kept] if state.self_duels else -math.inf
-    # The plan's arms tie on net score, so unchecked swaps among them would undo its mixture.
-    for r in range(len(state.debt) if state.payback else 0):
-        price = program.prices[r]
-        surcharge = payback.surcharge(price, state.debt[r])
-        for arm in range(len(utilities)):
-            utilities[arm] -= surcharge * means[slot, r, arm]
-    best, most = planned, utilities[planned] + 1e-6
-    for arm in range(len(utilities)):
-        if utilities[arm] > most:
-            best, most = arm, utilities[arm]
-    for r in range(len(state.debt)):
-        state.debt[r] = payback.carried(
-            state.debt[r], means[slot, r, best], means[slot, r, planned]
-        )
+    if state.payback:
+        spending.surcharge(totals, program.prices, slot, utilities)
+    best = first_best(utilities, NO_ARM)
+    best = best if utilities[best] > utilities[planned] + 1e-6 else planned
+    spending.record_swap(totals, slot, best, planned)
     return best

@@ -12,14 +12,14 @@ falls so far that it cannot soon return.
 import math
 from typing import NamedTuple
 
-import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
 from duelbudget.model.contract import Setting, kernel
 from duelbudget.model.pending import Ticket, WarmStart
-from duelbudget.policies.kernels import bounds
-from duelbudget.policies.kernels.bounds import ROUND, BoundParameters, Bounds
+from duelbudget.policies.kernels import bounds, spending
+from duelbudget.policies.kernels.bounds import BoundParameters, Bounds
+from duelbudget.policies.kernels.state import allocate, floats
 from duelbudget.support.arrays import Floats
 from duelbudget.support.schema import Real
 
@@ -35,9 +35,9 @@ class Parameters(BoundParameters):
 class State(NamedTuple):
     step: float
     bounds: Bounds
-    exponents: Floats  # of the weights, by resource and then for time
-    weighted: Floats  # by slot and arm: the weighted cost, with half of the round
-    ratio: Floats  # in its one entry: the latest pair's score for a unit of weighted cost
+    exponents: Floats = floats("rows")  # of the weights, by resource and then for time
+    weighted: Floats = floats(2, "arms")  # the weighted cost, with half of the round
+    ratio: Floats = floats(1)  # the latest pair's score for a unit of weighted cost
 
 
 def nanoseconds(arms: int, resources: int) -> float:
@@ -45,13 +45,8 @@ def nanoseconds(arms: int, resources: int) -> float:
 
 
 def start(setting: Setting, parameters: Parameters) -> State:
-    return State(
-        step=float(parameters.step),
-        bounds=bounds.new_bounds(setting, parameters),
-        exponents=np.zeros(setting.resources + 1),
-        weighted=np.zeros((2, setting.arms)),
-        ratio=np.zeros(1),
-    )
+    state = State(parameters.step, bounds.start(setting, parameters))
+    return allocate(state, arms=setting.arms, rows=setting.resources + 1)
 
 
 @kernel
@@ -59,33 +54,43 @@ def select(state: State, rng: Generator) -> tuple[int, int]:
     bounds.refresh(state.bounds)
     _weigh_costs(state)
     x, y = _best_ratio(state)
-    return bounds.with_opponent(state.bounds, x, y, state.bounds.program.net)
+    net = state.bounds.program.net[bounds.opponent_slot(state.bounds)]
+    return bounds.with_opponent(state.bounds, x, y, net)
 
 
 @kernel
-def update(state: State, x: int, y: int, won: bool, u: Floats, v: Floats) -> None:
-    _step_weights(state, u, v)
-    bounds.observe(state.bounds, x, y, 1.0 if won else 0.0, u, v)
+def update(state: State, x: int, y: int, won: float, u: Floats, v: Floats) -> None:
+    ucb, exponents, time = state.bounds, state.exponents, len(u)
+    duels = bounds.duels_left(ucb)
+    step = state.step * duels * math.sqrt(1 / (ucb.spending.rounds[0] + 10) + 1 / (duels + 10))
+    exponents[time] += step / spending.rounds_left(ucb.spending)
+    largest = exponents[time]
+    for r in range(time):
+        left = max(bounds.usable_budget(ucb, r), LEAST_BUDGET)
+        exponents[r] += step * min(1.0, (u[r] + v[r]) / left)
+        largest = max(largest, exponents[r])
+    for r in range(time + 1):
+        exponents[r] = max(exponents[r] - largest, LEAST_EXPONENT)
+    bounds.update(ucb, x, y, won, u, v)
 
 
 @kernel
 def update_late(state: State, ticket: Ticket, won: float, u: Floats, v: Floats) -> None:
-    _step_weights(state, u, v)
-    bounds.observe(state.bounds, ticket.x, ticket.y, won, u, v)
+    update(state, ticket.x, ticket.y, won, u, v)
 
 
 @kernel
 def count_pending(state: State, ticket: Ticket, change: int) -> None:
-    bounds.count_pending(state.bounds, ticket.x, ticket.y, change)
+    spending.count_pending(state.bounds, ticket, change)
 
 
 @kernel
 def count_waste(state: State, cost: Floats) -> None:
-    bounds.count_waste(state.bounds, cost)
+    spending.count_waste(state.bounds, cost)
 
 
 def warm_start(state: State, earlier: WarmStart) -> None:
-    bounds.observe_earlier(state.bounds, earlier)
+    bounds.warm_start(state.bounds, earlier)
 
 
 @kernel
@@ -96,7 +101,7 @@ def _weigh_costs(state: State) -> None:
     for arm in range(len(ucb.sd)):
         state.weighted[0, arm] = state.weighted[1, arm] = half_round
     for r in range(time):
-        share = max(bounds.usable_budget(ucb, r), LEAST_BUDGET) / bounds.rounds_left(ucb)
+        share = max(bounds.usable_budget(ucb, r), LEAST_BUDGET) / spending.rounds_left(ucb.spending)
         weight = math.exp(state.exponents[r]) / share
         for slot in range(2):
             for arm in range(len(ucb.sd)):
@@ -119,18 +124,3 @@ def _best_ratio(state: State) -> tuple[int, int]:
         if abs(state.ratio[0] - ratio) <= TOLERANCE * ratio:
             break
     return x, y
-
-
-@kernel
-def _step_weights(state: State, u: Floats, v: Floats) -> None:
-    ucb, exponents, time = state.bounds, state.exponents, len(u)
-    duels = bounds.duels_left(ucb)
-    step = state.step * duels * math.sqrt(1 / (ucb.clock[ROUND] + 10) + 1 / (duels + 10))
-    exponents[time] += step / bounds.rounds_left(ucb)
-    largest = exponents[time]
-    for r in range(time):
-        left = max(bounds.usable_budget(ucb, r), LEAST_BUDGET)
-        exponents[r] += step * min(1.0, (u[r] + v[r]) / left)
-        largest = max(largest, exponents[r])
-    for r in range(time + 1):
-        exponents[r] = max(exponents[r] - largest, LEAST_EXPONENT)

@@ -14,6 +14,7 @@ from numpy.random import Generator
 from duelbudget.model.contract import Context, Setting, kernel
 from duelbudget.model.pending import Ticket
 from duelbudget.policies.kernels.draws import weighted_arm
+from duelbudget.policies.kernels.exp3 import NO_CONTEXT
 from duelbudget.support.arrays import Floats
 from duelbudget.support.schema import Section
 
@@ -39,7 +40,7 @@ def select(state: State, rng: Generator) -> tuple[int, int]:
 
 @kernel
 def update(state: State, x: int, y: int, won: bool, u: Floats, v: Floats) -> None:
-    _learn(state, x, y, won, u, v, state.q[x], state.q[y])
+    update_late(state, Ticket(x, y, NO_CONTEXT, state.q[x], state.q[y]), won, u, v)
 
 
 @kernel
@@ -49,13 +50,7 @@ def draw_chances(state: State, context: Context, x: int, y: int) -> tuple[float,
 
 @kernel
 def update_late(state: State, ticket: Ticket, won: float, u: Floats, v: Floats) -> None:
-    _learn(state, ticket.x, ticket.y, won, u, v, ticket.chance_x, ticket.chance_y)
-
-
-@kernel
-def _learn(
-    state: State, x: int, y: int, won: float, u: Floats, v: Floats, chance_x: float, chance_y: float
-) -> None:
+    x, y, _, chance_x, chance_y = ticket
     q, lagrangian, arms = state.q, state.lagrangian, len(state.q)
     cost = v[0] if x == y else u[0]
     balance = state.budget_per_round - 2 * cost / chance_x

@@ -8,18 +8,17 @@ Without a budget its regret is O(√(K T log K)).
 import math
 
 from numpy.random import Generator
-from pydantic import Field
 
 from duelbudget.model.contract import Context, Setting, kernel
 from duelbudget.model.pending import Ticket
 from duelbudget.policies.kernels import exp3
-from duelbudget.policies.kernels.exp3 import Exp3
+from duelbudget.policies.kernels.exp3 import NO_CONTEXT, Exp3, Gamma
 from duelbudget.support.arrays import Floats
-from duelbudget.support.schema import Real, Section
+from duelbudget.support.schema import Section
 
 
 class Parameters(Section):
-    gamma: Real | None = Field(None, gt=0, le=1)
+    gamma: Gamma = None
 
 
 def nanoseconds(arms: int, resources: int) -> float:
@@ -40,7 +39,8 @@ def select(q: Exp3, rng: Generator) -> tuple[int, int]:
 
 @kernel
 def update(q: Exp3, x: int, y: int, won: bool, u: Floats, v: Floats) -> None:
-    _learn(q, x, y, won, exp3.probability(q, x), exp3.probability(q, y))
+    ticket = Ticket(x, y, NO_CONTEXT, exp3.probability(q, x), exp3.probability(q, y))
+    update_late(q, ticket, won, u, v)
 
 
 @kernel
@@ -50,13 +50,8 @@ def draw_chances(q: Exp3, context: Context, x: int, y: int) -> tuple[float, floa
 
 @kernel
 def update_late(q: Exp3, ticket: Ticket, won: float, u: Floats, v: Floats) -> None:
-    _learn(q, ticket.x, ticket.y, won, ticket.chance_x, ticket.chance_y)
-
-
-@kernel
-def _learn(q: Exp3, x: int, y: int, won: float, chance_x: float, chance_y: float) -> None:
-    if x != y:
+    if ticket.x != ticket.y:
         feedback = 2 * won - 1  # ψ
-        exp3.add_gain(q, x, feedback / (2 * chance_x))
-        exp3.add_gain(q, y, -feedback / (2 * chance_y))
+        exp3.add_gain(q, ticket.x, feedback / (2 * ticket.chance_x))
+        exp3.add_gain(q, ticket.y, -feedback / (2 * ticket.chance_y))
         exp3.normalise(q)

@@ -7,12 +7,12 @@ find that one, it brings every pair up to α ln ln t duels between its loops.
 import math
 from typing import NamedTuple
 
-import numpy as np
 from numpy.random import Generator
 
 from duelbudget.model.contract import Setting, kernel
 from duelbudget.policies.kernels import rmed
 from duelbudget.policies.kernels.rmed import Rmed
+from duelbudget.policies.kernels.state import allocate, flags, floats, ints
 from duelbudget.support.arrays import Flags, Floats, Ints
 
 TAKES_DELAY = False  # each pair follows from the outcome of the last
@@ -22,9 +22,9 @@ Parameters = rmed.Exploration
 class State(NamedTuple):
     alpha: float
     loop: Rmed
-    exploring: Flags  # whether it is between two loops, with a pair that is short of duels
-    rarest: Ints  # the pair with the fewest duels, when last looked for
-    enough_until: Floats  # the t at which α ln ln t passes that pair's duels
+    exploring: Flags = flags(1)  # whether it is between two loops, with a pair short of duels
+    rarest: Ints = ints(2)  # the pair with the fewest duels, when last looked for
+    enough_until: Floats = floats(1)  # the t at which α ln ln t passes that pair's duels
 
 
 def nanoseconds(arms: int, resources: int) -> float:
@@ -32,13 +32,7 @@ def nanoseconds(arms: int, resources: int) -> float:
 
 
 def start(setting: Setting, parameters: Parameters) -> State:
-    return State(
-        alpha=parameters.alpha,
-        loop=rmed.new_rmed(setting.arms, parameters),
-        exploring=np.zeros(1, dtype=np.bool_),
-        rarest=np.zeros(2, dtype=np.int64),
-        enough_until=np.zeros(1),
-    )
+    return allocate(State(parameters.alpha, rmed.new_rmed(setting.arms, parameters)))
 
 
 @kernel

@@ -10,34 +10,28 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from pydantic import Field
 
 from duelbudget.model.contract import Setting, kernel
 from duelbudget.model.pending import WarmStart
+from duelbudget.policies.kernels import leads
 from duelbudget.policies.kernels.draws import NO_ARM, any_arm, best_arm
+from duelbudget.policies.kernels.leads import Tally
+from duelbudget.policies.kernels.state import allocate, floats, ints
 from duelbudget.support.arrays import Floats, Ints
-from duelbudget.support.schema import Real, Section
 
 UNPLAYED_BOUND = 2.0  # the paper takes x/0 as 1, in the mean and in the radius
-
-
-class Parameters(Section):
-    alpha: Real = Field(0.51, gt=0)
+Parameters = leads.Confidence
 
 
 class State(NamedTuple):
-    alpha: float
-    wins: Floats
+    tally: Tally
     # The upper bound on j beating i is loss_rate[i, j] + radius[i, j] · √(α ln t).
-    loss_rate: Floats
-    radius: Floats
-    # Where i trails j, the α ln t at which the upper bound on P[i, j] rises to 1/2; elsewhere 0.
-    defeat: Floats
-    worst_defeat: Floats
-    rounds: Ints
-    best_guess: Ints  # the paper's set B, which holds at most one arm
-    candidates: Ints
-    bounds: Floats
+    loss_rate: Floats = floats("arms", "arms", fill=UNPLAYED_BOUND)
+    radius: Floats = floats("arms", "arms")
+    worst_defeat: Floats = floats("arms")
+    best_guess: Ints = ints(1, fill=NO_ARM)  # the paper's set B, which holds at most one arm
+    candidates: Ints = ints("arms")
+    bounds: Floats = floats("arms")
 
 
 def nanoseconds(arms: int, resources: int) -> float:
@@ -45,24 +39,12 @@ def nanoseconds(arms: int, resources: int) -> float:
 
 
 def start(setting: Setting, parameters: Parameters) -> State:
-    arms = setting.arms
-    return State(
-        alpha=parameters.alpha,
-        wins=np.zeros((arms, arms)),
-        loss_rate=np.full((arms, arms), UNPLAYED_BOUND),
-        radius=np.zeros((arms, arms)),
-        defeat=np.zeros((arms, arms)),
-        worst_defeat=np.zeros(arms),
-        rounds=np.zeros(1, dtype=np.int64),
-        best_guess=np.full(1, NO_ARM, dtype=np.int64),
-        candidates=np.zeros(arms, dtype=np.int64),
-        bounds=np.zeros(arms),
-    )
+    return allocate(State(Tally(parameters.alpha)), arms=setting.arms)
 
 
 @kernel
 def select(state: State, rng: Generator) -> tuple[int, int]:
-    level = state.alpha * math.log(state.rounds[0] + 1)
+    level = leads.level(state.tally)
     x = _champion(state, level, rng)
     width = math.sqrt(level)
     for j in range(len(state.bounds)):
@@ -94,28 +76,24 @@ def _champion(state: State, level: float, rng: Generator) -> int:
 
 @kernel
 def update(state: State, x: int, y: int, won: bool, u: Floats, v: Floats) -> None:
-    state.rounds[0] += 1
+    leads.record(state.tally, x, y, won)
     if x != y:
-        state.wins[x if won else y, y if won else x] += 1
         _revise(state, x, y)
         _revise(state, y, x)
 
 
 def warm_start(state: State, earlier: WarmStart) -> None:
-    state.wins[:] = earlier.win_matrix(len(state.wins))
-    state.rounds[0] = round(state.wins.sum())  # the bounds must hold over these duels too
-    for i, j in np.argwhere(state.wins + state.wins.T > 0):
+    leads.record_earlier(state.tally, earlier)
+    for i, j in np.argwhere(state.tally.wins + state.tally.wins.T > 0):
         _revise(state, i, j)
 
 
 @kernel
 def _revise(state: State, i: int, j: int) -> None:
-    duels = state.wins[i, j] + state.wins[j, i]
-    behind = max(0.0, state.wins[j, i] - state.wins[i, j])
-    state.loss_rate[i, j] = state.wins[j, i] / duels
+    duels = state.tally.wins[i, j] + state.tally.wins[j, i]
+    state.loss_rate[i, j] = state.tally.wins[j, i] / duels
     state.radius[i, j] = 1 / math.sqrt(duels)
-    state.defeat[i, j] = behind * behind / (4 * duels)
     worst = 0.0
     for rival in range(len(state.bounds)):
-        worst = max(worst, state.defeat[i, rival])
+        worst = max(worst, state.tally.defeat[i, rival])
     state.worst_defeat[i] = worst

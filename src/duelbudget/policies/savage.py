@@ -8,11 +8,11 @@ against another is below 1/2. The last arm plays itself.
 import math
 from typing import NamedTuple
 
-import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
 from duelbudget.model.contract import Setting, kernel
+from duelbudget.policies.kernels.state import allocate, flags, floats, ints
 from duelbudget.support.arrays import Flags, Floats, Ints
 from duelbudget.support.schema import Real, Section
 
@@ -25,10 +25,10 @@ class Parameters(Section):
 
 class State(NamedTuple):
     level: float  # ln(2 N T/δ), for N pairs
-    wins: Floats
-    contenders: Flags
     size: Ints  # how many contenders there are
-    pair: Ints  # the next one
+    wins: Floats = floats("arms", "arms")
+    contenders: Flags = flags("arms", fill=True)
+    pair: Ints = ints(2, fill=(0, 1))  # the next one
 
 
 def nanoseconds(arms: int, resources: int) -> float:
@@ -37,13 +37,8 @@ def nanoseconds(arms: int, resources: int) -> float:
 
 def start(setting: Setting, parameters: Parameters) -> State:
     arms, horizon = setting.arms, setting.horizon
-    return State(
-        level=math.log(arms * (arms - 1) * horizon) - math.log(parameters.delta or 1 / horizon),
-        wins=np.zeros((arms, arms)),
-        contenders=np.ones(arms, dtype=np.bool_),
-        size=np.full(1, arms, dtype=np.int64),
-        pair=np.array([0, 1], dtype=np.int64),
-    )
+    level = math.log(arms * (arms - 1) * horizon) - math.log(parameters.delta or 1 / horizon)
+    return allocate(State(level, size=ints(1, fill=arms)), arms=arms)
 
 
 @kernel

@@ -13,6 +13,7 @@ from numpy.random import Generator
 
 from duelbudget.model.contract import Setting, kernel
 from duelbudget.policies.kernels.draws import any_arm, best_arm
+from duelbudget.policies.kernels.state import allocate, floats, ints
 from duelbudget.support.arrays import Floats, Ints
 from duelbudget.support.schema import Section
 
@@ -24,10 +25,10 @@ class State(NamedTuple):
     phases: int
     setting: Setting
     order: Ints  # the survivors come first, best first
-    wins: Floats  # in this phase, by place in `order`
-    ranked: Ints  # room for the next order
-    spent: Floats  # by resource: before this phase, and in it
     clock: Ints
+    wins: Floats = floats("arms")  # in this phase, by place in `order`
+    ranked: Ints = ints("arms")  # room for the next order
+    spent: Floats = floats("resources", 2)  # before this phase, and in it
 
 
 def nanoseconds(arms: int, resources: int) -> float:
@@ -36,15 +37,8 @@ def nanoseconds(arms: int, resources: int) -> float:
 
 def start(setting: Setting, parameters: Section) -> State:
     arms = setting.arms
-    return State(
-        math.ceil(math.log2(arms)),
-        setting,
-        order=np.arange(arms),
-        wins=np.zeros(arms),
-        ranked=np.arange(arms),
-        spent=np.zeros((setting.resources, 2)),
-        clock=np.array([0, arms, 0], dtype=np.int64),
-    )
+    state = State(math.ceil(math.log2(arms)), setting, np.arange(arms), ints(3, fill=(0, arms, 0)))
+    return allocate(state, arms=arms, resources=setting.resources)
 
 
 @kernel

@@ -7,12 +7,12 @@ one that did best against it. On any other instance those assumptions do not hol
 
 from typing import NamedTuple
 
-import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
 from duelbudget.model.contract import Setting, kernel
 from duelbudget.policies.kernels.draws import NO_ARM, best_arm
+from duelbudget.policies.kernels.state import allocate, floats, ints
 from duelbudget.support.arrays import Floats, Ints
 from duelbudget.support.schema import Section, Whole
 
@@ -26,11 +26,11 @@ class Parameters(Section):
 class State(NamedTuple):
     costly: int
     affordable: int
-    wins: Floats
-    duels: Floats
-    rates: Floats
-    explored: Ints
-    choice: Ints
+    wins: Floats = floats("arms")
+    duels: Floats = floats("arms")
+    rates: Floats = floats("arms")
+    explored: Ints = ints(1)
+    choice: Ints = ints(1, fill=NO_ARM)
 
 
 def nanoseconds(arms: int, resources: int) -> float:
@@ -40,10 +40,8 @@ def nanoseconds(arms: int, resources: int) -> float:
 def start(setting: Setting, parameters: Parameters) -> State:
     if parameters.costly_arm >= setting.arms:
         raise ValueError(f"costly_arm must be below {setting.arms}")
-    wins, duels, rates = np.zeros((3, setting.arms))
     affordable = int(min(setting.budget.min(), setting.horizon))
-    explored, choice = np.zeros(1, dtype=np.int64), np.full(1, NO_ARM, dtype=np.int64)
-    return State(parameters.costly_arm, affordable, wins, duels, rates, explored, choice)
+    return allocate(State(parameters.costly_arm, affordable), arms=setting.arms)
 
 
 @kernel

@@ -16,6 +16,7 @@ from pydantic import Field
 
 from duelbudget.model.contract import Setting, kernel
 from duelbudget.policies.kernels.draws import any_arm
+from duelbudget.policies.kernels.state import allocate, flags, floats, ints
 from duelbudget.support.arrays import Flags, Floats, Ints
 from duelbudget.support.schema import Real, Section
 
@@ -31,9 +32,9 @@ class Parameters(Section):
 class State(NamedTuple):
     delta: float
     tolerance: float
-    wins: Floats
-    active: Flags
     clock: Ints
+    wins: Floats = floats("arms")
+    active: Flags = flags("arms", fill=True)
 
 
 def nanoseconds(arms: int, resources: int) -> float:
@@ -41,9 +42,9 @@ def nanoseconds(arms: int, resources: int) -> float:
 
 
 def start(setting: Setting, parameters: Parameters) -> State:
-    arms, clock = setting.arms, np.array([0, 0, setting.arms], dtype=np.int64)
-    active = np.ones(arms, dtype=np.bool_)
-    return State(1 - parameters.confidence, parameters.tolerance, np.zeros(arms), active, clock)
+    clock = ints(3, fill=(0, 0, setting.arms))
+    state = State(1 - parameters.confidence, parameters.tolerance, clock)
+    return allocate(state, arms=setting.arms)
 
 
 @kernel
@@ -53,11 +54,8 @@ def select(state: State, rng: Generator) -> tuple[int, int] | None:
         if clock[NEXT_ARM] == arms:
             if clock[SWEEPS] > 0 and _eliminate(state):
                 return None
-            clock[SWEEPS], clock[OPPONENT], clock[NEXT_ARM] = (
-                clock[SWEEPS] + 1,
-                any_arm(arms, rng),
-                0,
-            )
+            clock[SWEEPS] += 1
+            clock[OPPONENT], clock[NEXT_ARM] = any_arm(arms, rng), 0
         arm = clock[NEXT_ARM]
         clock[NEXT_ARM] += 1
         if state.active[arm] and arm != clock[OPPONENT]:

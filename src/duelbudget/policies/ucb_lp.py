@@ -7,76 +7,42 @@ Our changes: the bounds are those of kernels/bounds.py, which also picks each op
 is for the budget and rounds left, and is solved again only when the bounds expire.
 """
 
-from typing import NamedTuple
-
-import numpy as np
 from numpy.random import Generator
 
-from duelbudget.model.contract import Setting, kernel
-from duelbudget.model.pending import Ticket, WarmStart
-from duelbudget.policies.kernels import bounds, payback, simplex
-from duelbudget.policies.kernels.bounds import BoundParameters, Bounds
+from duelbudget.model.contract import kernel
+from duelbudget.model.pending import Ticket
+from duelbudget.policies.kernels import bounds, simplex, spending
+from duelbudget.policies.kernels.bounds import Bounds
+from duelbudget.policies.kernels.functions import put
 from duelbudget.support.arrays import Floats
 
-Parameters = BoundParameters
-
-
-class State(NamedTuple):
-    bounds: Bounds
-    debt: Floats  # by resource: what recent opponents have cost beyond the program's
-    net: Floats  # by slot and arm: the program's net score, less a surcharge for that debt
+Parameters = bounds.BoundParameters
+start, update, warm_start = bounds.start, bounds.update, bounds.warm_start
+count_pending, count_waste = spending.count_pending, spending.count_waste
 
 
 def nanoseconds(arms: int, resources: int) -> float:
     return 130 + arms * (6 + 3 * resources) + 30 * resources
 
 
-def start(setting: Setting, parameters: Parameters) -> State:
-    ucb = bounds.new_bounds(setting, parameters)
-    return State(ucb, np.zeros(setting.resources), np.zeros((2, setting.arms)))
-
-
 @kernel
-def select(state: State, rng: Generator) -> tuple[int, int]:
-    ucb, program, means = state.bounds, state.bounds.program, state.bounds.spending.means
-    if bounds.refresh(ucb):
+def select(state: Bounds, rng: Generator) -> tuple[int, int]:
+    program, totals, means = state.program, state.spending, state.spending.means
+    if bounds.refresh(state):
         for r in range(len(program.rates)):
-            program.rates[r] = bounds.usable_budget(ucb, r) / bounds.rounds_left(ucb)
+            program.rates[r] = bounds.usable_budget(state, r) / spending.rounds_left(totals)
         simplex.solve(program)
-    for slot in range(2):
-        for arm in range(len(ucb.sd)):
-            state.net[slot, arm] = program.net[slot, arm]
-        for r in range(len(state.debt)):
-            surcharge = payback.surcharge(program.prices[r], state.debt[r])
-            for arm in range(len(ucb.sd)):
-                state.net[slot, arm] -= surcharge * means[slot, r, arm]
+    slot = bounds.opponent_slot(state)
+    put(state.net, 0, program.net[slot])
+    spending.surcharge(totals, program.prices, slot, state.net)
     drawn_x, drawn_y = simplex.draw_pair(program, rng)
-    x, y = bounds.with_opponent(ucb, drawn_x, drawn_y, state.net)
-    for r in range(len(state.debt)):
-        planned = means[0, r, drawn_x] + means[1, r, drawn_y]
-        state.debt[r] = payback.carried(state.debt[r], means[0, r, x] + means[1, r, y], planned)
+    x, y = bounds.with_opponent(state, drawn_x, drawn_y, state.net)
+    for r in range(len(totals.debt)):
+        cost, planned = means[0, r, x] + means[1, r, y], means[0, r, drawn_x] + means[1, r, drawn_y]
+        totals.debt[r] = spending.DEBT_KEPT * totals.debt[r] + cost - planned
     return x, y
 
 
 @kernel
-def update(state: State, x: int, y: int, won: bool, u: Floats, v: Floats) -> None:
-    bounds.observe(state.bounds, x, y, 1.0 if won else 0.0, u, v)
-
-
-@kernel
-def update_late(state: State, ticket: Ticket, won: float, u: Floats, v: Floats) -> None:
-    bounds.observe(state.bounds, ticket.x, ticket.y, won, u, v)
-
-
-@kernel
-def count_pending(state: State, ticket: Ticket, change: int) -> None:
-    bounds.count_pending(state.bounds, ticket.x, ticket.y, change)
-
-
-@kernel
-def count_waste(state: State, cost: Floats) -> None:
-    bounds.count_waste(state.bounds, cost)
-
-
-def warm_start(state: State, earlier: WarmStart) -> None:
-    bounds.observe_earlier(state.bounds, earlier)
+def update_late(state: Bounds, ticket: Ticket, won: float, u: Floats, v: Floats) -> None:
+    update(state, ticket.x, ticket.y, won, u, v)

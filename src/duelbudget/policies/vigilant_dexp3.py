@@ -17,13 +17,11 @@ from pydantic import Field
 from duelbudget.model.contract import Context, Optima, Setting, kernel
 from duelbudget.model.pending import Ticket
 from duelbudget.policies.kernels import exp3
-from duelbudget.policies.kernels.exp3 import Exp3
+from duelbudget.policies.kernels.exp3 import NO_CONTEXT, Eta, Exp3, Gamma
 from duelbudget.policies.kernels.functions import put
 from duelbudget.support.arrays import Floats
 from duelbudget.support.schema import Real, Section
 
-Eta = Annotated[Real | None, Field(gt=0, le=1e6)]
-Gamma = Annotated[Real | None, Field(gt=0, le=1)]
 Z = Annotated[Real | None, Field(ge=0)]
 
 
@@ -98,7 +96,7 @@ def select(state: State, rng: Generator) -> tuple[int, int]:
 @kernel
 def update(state: State, x: int, y: int, won: bool, u: Floats, v: Floats) -> None:
     chance_x, chance_y = exp3.probability(state.qx, x), exp3.probability(state.qy, y)
-    _learn(state, x, y, won, u, v, chance_x, chance_y)
+    update_late(state, Ticket(x, y, NO_CONTEXT, chance_x, chance_y), won, u, v)
 
 
 @kernel
@@ -108,7 +106,16 @@ def draw_chances(state: State, context: Context, x: int, y: int) -> tuple[float,
 
 @kernel
 def update_late(state: State, ticket: Ticket, won: float, u: Floats, v: Floats) -> None:
-    _learn(state, ticket.x, ticket.y, won, u, v, ticket.chance_x, ticket.chance_y)
+    x, y, _, chance_x, chance_y = ticket
+    borda = exp3.borda_estimate(won, len(state.qx.weights), chance_x, chance_y)
+    # Z λ·B/2T is the same for every arm, so it cannot change a softmax and is left out.
+    exp3.add_gain(state.qx, x, borda - state.z_x * _priced(state, state.lambda_x, u) / chance_x)
+    exp3.add_gain(state.qy, x, borda)
+    exp3.add_gain(state.qy, y, -state.z_y * _priced(state, state.lambda_y, v) / chance_y)
+    exp3.normalise(state.qx)
+    exp3.normalise(state.qy)
+    _step_multiplier(state, state.lambda_x, u)
+    _step_multiplier(state, state.lambda_y, v)
 
 
 def log_values(state: State) -> dict[str, Any]:
@@ -124,21 +131,6 @@ def log_row(state: State, row: Floats) -> None:
     for arm in range(arms):
         row[start + arm] = exp3.probability(state.qx, arm)
         row[start + arms + arm] = exp3.probability(state.qy, arm)
-
-
-@kernel
-def _learn(
-    state: State, x: int, y: int, won: float, u: Floats, v: Floats, chance_x: float, chance_y: float
-) -> None:
-    borda = exp3.borda_estimate(won, len(state.qx.weights), chance_x, chance_y)
-    # Z λ·B/2T is the same for every arm, so it cannot change a softmax and is left out.
-    exp3.add_gain(state.qx, x, borda - state.z_x * _priced(state, state.lambda_x, u) / chance_x)
-    exp3.add_gain(state.qy, x, borda)
-    exp3.add_gain(state.qy, y, -state.z_y * _priced(state, state.lambda_y, v) / chance_y)
-    exp3.normalise(state.qx)
-    exp3.normalise(state.qy)
-    _step_multiplier(state, state.lambda_x, u)
-    _step_multiplier(state, state.lambda_y, v)
 
 
 @kernel

@@ -8,14 +8,13 @@ price, so budget can move between them. Without it, each paces itself to B/T a r
 import math
 from typing import NamedTuple
 
-import numpy as np
 from numpy.random import Generator
 
 from duelbudget.model.contract import Context, ContextSpace, Setting, kernel
 from duelbudget.model.pending import Ticket
 from duelbudget.policies import vigilant_dexp3
 from duelbudget.policies.kernels.exp3 import Exp3
-from duelbudget.policies.kernels.memory import check_memory
+from duelbudget.policies.kernels.state import allocate_for_contexts, floats
 from duelbudget.support.arrays import Floats
 
 CONTEXTUAL = True
@@ -29,25 +28,22 @@ class Parameters(vigilant_dexp3.Parameters):
 
 class State(NamedTuple):
     template: vigilant_dexp3.State  # has the rates; each context puts in its own arrays
-    distributions: Floats  # by context and slot: the three arrays of an Exp3
-    multipliers: Floats  # by context, or once for all; then by slot and resource
+    distributions: Floats = floats("contexts", 2, 3, "arms")  # each slot's three arrays of an Exp3
+    multipliers: Floats = floats("multipliers", 2, "resources")  # by context, or once for all
 
 
 def start(setting: Setting, parameters: Parameters, contexts: ContextSpace) -> State:
-    numbers = contexts.count * (6 * setting.arms + 2 * setting.resources)
-    check_memory("vigilant_per_context", numbers, setting, contexts)
     visits = math.ceil(setting.horizon / contexts.count)
     share = Setting(setting.arms, visits, setting.budget * (visits / setting.horizon))
     template = vigilant_dexp3.start(share, parameters)
     if parameters.shared_multipliers:
         template = template._replace(dual_step=parameters.dual_scale / math.sqrt(setting.horizon))
-    fresh = template.qx.exponents, template.qx.weights, template.qx.partial_sums
-    multiplier_count = 1 if parameters.shared_multipliers else contexts.count
-    return State(
-        template=template,
-        distributions=np.tile(fresh, (contexts.count, 2, 1, 1)),
-        multipliers=np.zeros((multiplier_count, 2, setting.resources)),
+    count = 1 if parameters.shared_multipliers else contexts.count
+    state = allocate_for_contexts(
+        "vigilant_per_context", State(template), setting, contexts, multipliers=count
     )
+    state.distributions[:] = template.qx.exponents, template.qx.weights, template.qx.partial_sums
+    return state
 
 
 @kernel

@@ -11,11 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from duelbudget.model.contract import kernel
-from duelbudget.policies.kernels.functions import log_normal_cdf
-from duelbudget.support.arrays import Floats
+from duelbudget.policies.kernels.functions import INFLATION, density_at_zero, log_normal_cdf
+from duelbudget.policies.kernels.state import flags, floats
+from duelbudget.support.arrays import Flags, Floats
 
 NOISE = 0.25  # the variance of a duel between equals, and the most that any duel has
-STRENGTH, RESIDUAL = range(2)
+STRENGTH, RESIDUAL = range(2)  # in `variances`
+MEAN, LOWER, UPPER = range(3)  # of a Copeland score
 # First guesses at the two variances, and the weight of each guess in the fit.
 STRENGTH_GUESS, STRENGTH_GUESS_WEIGHT = 0.15**2, 4.0
 RESIDUAL_GUESS, RESIDUAL_GUESS_WEIGHT = 0.08**2, 500.0
@@ -25,39 +27,27 @@ WARM_START_FITS = 8  # of the variances to a warm start's votes
 
 
 class Beliefs(NamedTuple):
-    variances: Floats  # of the strengths and of the residuals
-    duels: Floats  # by pair
-    margins: Floats  # by pair: wins less half the duels
-    strength: Floats
-    s_variance: Floats  # the posterior variance of each strength
-    w_mean: Floats  # the `shrinkage` weight, averaged over the arm's rivals
-    borda: Floats
-    residual_sum: Floats  # the arm's weighted estimates of the residual variance, summed
-    residual_weight: Floats
-
-
-def new_beliefs(arms: int, with_strengths: bool = True) -> Beliefs:
-    prior = STRENGTH_GUESS if with_strengths else NO_STRENGTH
-    return Beliefs(
-        variances=np.array([prior, RESIDUAL_GUESS]),
-        duels=np.zeros((arms, arms)),
-        margins=np.zeros((arms, arms)),
-        strength=np.zeros(arms),
-        s_variance=np.full(arms, prior),
-        w_mean=np.ones(arms),
-        borda=np.full(arms, 0.5),
-        residual_sum=np.zeros(arms),
-        residual_weight=np.zeros(arms),
-    )
+    variances: Floats = floats(2, fill=(STRENGTH_GUESS, RESIDUAL_GUESS))
+    duels: Floats = floats("arms", "arms")
+    margins: Floats = floats("arms", "arms")  # wins less half the duels
+    stale: Flags = flags("arms", fill=True)  # played since they were last revised
+    strength: Floats = floats("arms")
+    s_variance: Floats = floats("arms", fill=STRENGTH_GUESS)  # each strength's posterior variance
+    w_mean: Floats = floats("arms", fill=1)  # the `shrinkage` weight, averaged over the rivals
+    borda: Floats = floats("arms", fill=0.5)
+    residual_sum: Floats = floats("arms")  # weighted estimates of the residual variance, summed
+    residual_weight: Floats = floats("arms")
 
 
 @kernel
 def observe(beliefs: Beliefs, x: int, y: int, won: float) -> None:
-    """A duel of which x won this share: 1, 0, or a half for a tie."""
-    beliefs.duels[x, y] += 1
-    beliefs.duels[y, x] += 1
-    beliefs.margins[x, y] += won - 0.5
-    beliefs.margins[y, x] -= won - 0.5
+    """A duel of which x won this share. A tie is a half."""
+    beliefs.stale[x] = beliefs.stale[y] = True
+    if x != y:
+        beliefs.duels[x, y] += 1
+        beliefs.duels[y, x] += 1
+        beliefs.margins[x, y] += won - 0.5
+        beliefs.margins[y, x] -= won - 0.5
 
 
 def observe_all(beliefs: Beliefs, wins: Floats, fitted: bool) -> None:
@@ -150,7 +140,7 @@ def revise(beliefs: Beliefs, i: int) -> None:
                 estimate, weight = _squared_residual(beliefs, i, j)
                 residual_sum += weight * estimate
                 residual_weight += weight
-    beliefs.borda[i], beliefs.w_mean[i] = (0.5 + total / (arms - 1), w_mean / (arms - 1))
+    beliefs.borda[i], beliefs.w_mean[i] = 0.5 + total / (arms - 1), w_mean / (arms - 1)
     beliefs.residual_sum[i], beliefs.residual_weight[i] = residual_sum, residual_weight
 
 
@@ -202,3 +192,42 @@ def fit_variances(beliefs: Beliefs) -> None:
     beliefs.variances[RESIDUAL] = min(max(upper_bound, LEAST_RESIDUAL), NOISE)
     if prior > NO_STRENGTH:
         beliefs.variances[STRENGTH] = squares / degrees_of_freedom
+
+
+@kernel
+def bound_copeland(beliefs: Beliefs, scores: Floats, arm: int, stake: float) -> None:
+    """Fill in the arm's column of `scores`: the share of its rivals that it beats, and bounds.
+
+    A Gaussian tail would miss the one pair that decides the winner. Instead a pair is settled or
+    open, given the `stake` rounds that depend on it, and the bounds count open pairs either way.
+    """
+    arms = scores.shape[1]
+    wins = lower = upper = 0.0
+    for rival in range(arms):
+        if rival != arm:
+            mean, variance = advantage(beliefs, arm, rival)
+            chance = math.erfc(-mean / math.sqrt(2 * variance)) / 2
+            # Chances only break ties, so that an arm's doubtful losses cannot add up to a lead.
+            wins += (mean > 0) + (chance - (mean > 0)) / arms
+            is_open = _urgency(mean, variance, stake) > 1
+            lower += mean > 0 and not is_open
+            upper += mean > 0 or is_open
+    scores[MEAN, arm] = wins / (arms - 1)
+    scores[LOWER, arm], scores[UPPER, arm] = lower / (arms - 1), upper / (arms - 1)
+
+
+@kernel
+def progress(beliefs: Beliefs, arm: int, opponent: int, leads: bool, stake: float) -> float:
+    """About 1 / the duels that would settle an open win of the leader, or loss of another arm."""
+    mean, variance = advantage(beliefs, arm, opponent)
+    urgency = _urgency(mean, variance, stake)
+    if (mean > 0) != leads or urgency <= 1:
+        return 0.0
+    return (mean * mean + variance) / (NOISE * (1 + math.log(urgency)))
+
+
+@kernel
+def _urgency(mean: float, variance: float, stake: float) -> float:
+    """The value of one more duel about the sign of a lead, over the lead itself."""
+    value = stake * density_at_zero(mean, INFLATION * variance) * variance * variance / NOISE
+    return value / (abs(mean) + 1e-9)

@@ -9,14 +9,12 @@ Gaussian message to each part of its logit, and is updated as the other parts mo
 to be independent of each other, but within an arm the posterior is exact.
 """
 
-import math
 from typing import NamedTuple
 
-import numpy as np
-
-from duelbudget.model.contract import ContextSpace, Setting, kernel
+from duelbudget.model.contract import kernel
 from duelbudget.model.pending import WarmStart
-from duelbudget.policies.kernels.functions import PROBIT, logistic
+from duelbudget.policies.kernels.functions import win_chance
+from duelbudget.policies.kernels.state import floats, ints
 from duelbudget.support.arrays import Floats, Ints
 from duelbudget.support.errors import InputError
 
@@ -32,57 +30,27 @@ NO_SITE = 0  # sites are numbered from 1, so that untouched memory means an empt
 EARLIER_SITES = 20_000  # room for the votes of a warm start
 REVISITS = 5  # older sites that are updated after each duel
 FIRST_STEPS, LONGEST_STEP = 2, 1.5  # of Newton's method on a site's logit
+EVEN_DUEL, TYPICAL_DUEL = 0.25, 0.2  # the precision that a duel gives about its logit
 
 
 class Model(NamedTuple):
-    sizes: Ints  # sites and terms in use, and the last site that was revisited
-    variances: Floats
-    factors: Ints  # by term in use: three columns of the standard features, to be multiplied
-    weights: Floats  # by arm and term: the mean of w
-    covariance: Floats  # by arm, term and term
-    by_arm: Floats  # by context and arm: the sum of the messages to its strength
-    by_pair: Floats  # by first and second arm: the sum of the messages to their residual
-    newest: Ints  # by context: the head of its list of sites
-    keys: Ints  # by site: its arms, its context, and the next site of that context
-    duels: Floats  # by site
-    tallies: Floats  # by site: the first arm's wins, and the mean and variance of the logit
-    messages: Floats  # by site and part
-    terms: Floats  # φ of the current context
-    gains: Floats  # by arm and term: covariance times `terms`
-    parts: Floats  # by part of the current site: four numbers of scratch space
+    """It starts with the constant as its only term."""
 
-
-def most_sites(setting: Setting, contexts: ContextSpace) -> int:
-    return min(setting.horizon + EARLIER_SITES, contexts.count * math.comb(setting.arms, 2))
-
-
-def state_size(setting: Setting, contexts: ContextSpace, terms: int) -> int:
-    by_arm = terms * terms + 3 * contexts.count + 3 * setting.arms
-    return setting.arms * by_arm + 16 * most_sites(setting, contexts)
-
-
-def new_model(setting: Setting, contexts: ContextSpace, terms: int) -> Model:
-    """A model with room for `terms` terms. It starts with the constant alone."""
-    arms, sites = setting.arms, most_sites(setting, contexts) + 1
-    covariance = np.zeros((arms, terms, terms))
-    covariance[:, 0, 0] = 1.0
-    return Model(
-        sizes=np.array([0, 1, 0], dtype=np.int64),
-        variances=np.zeros(4),
-        factors=np.zeros((terms, 3), dtype=np.int64),
-        weights=np.zeros((arms, terms)),
-        covariance=covariance,
-        by_arm=np.zeros((contexts.count, arms, 3)),
-        by_pair=np.zeros((arms, arms, 3)),
-        newest=np.zeros(contexts.count, dtype=np.int64),
-        keys=np.zeros((sites, 4), dtype=np.int64),
-        duels=np.zeros(sites),
-        tallies=np.zeros((sites, 3)),
-        messages=np.zeros((sites, 4, 2)),
-        terms=np.zeros(terms),
-        gains=np.zeros((arms, terms)),
-        parts=np.zeros((4, 4)),
-    )
+    sizes: Ints = ints(3, fill=(0, 1, 0))  # sites and terms in use, and the last site revisited
+    variances: Floats = floats(4)
+    factors: Ints = ints("terms", 3)  # three columns of the standard features, to be multiplied
+    weights: Floats = floats("arms", "terms")  # the mean of w
+    covariance: Floats = floats("arms", "terms", "terms")
+    by_arm: Floats = floats("contexts", "arms", 3)  # the sum of the messages to a strength
+    by_pair: Floats = floats("arms", "arms", 3)  # the sum of the messages to a pair's residual
+    newest: Ints = ints("contexts")  # the head of its list of sites
+    keys: Ints = ints("sites", 4)  # its arms, its context, and the next site of that context
+    duels: Floats = floats("sites")
+    tallies: Floats = floats("sites", 3)  # the first arm's wins, and the logit's mean and variance
+    messages: Floats = floats("sites", 4, 2)  # to each part
+    terms: Floats = floats("terms")  # φ of the current context
+    gains: Floats = floats("arms", "terms")  # covariance times `terms`
+    parts: Floats = floats(4, 4)  # working space for each part of the current site
 
 
 @kernel
@@ -123,6 +91,23 @@ def strength(
     kept = 1 / (1 + own * model.by_arm[context, arm, PRECISION])
     mean += own * model.by_arm[context, arm, SHIFT]
     return kept * mean, kept * (own + kept * variance), kept
+
+
+@kernel
+def residuals(model: Model, context: int, means: Floats, shrinkage: Floats) -> None:
+    """For i < j, fill in the mean of r_ij + r_cij, and the strengths' weight in the logit."""
+    pair, own = model.variances[PAIR], model.variances[SITE]
+    for i in range(len(means)):
+        for j in range(i + 1, len(means)):
+            shrinkage[i, j] = 1 / (1 + pair * model.by_pair[i, j, PRECISION])
+            means[i, j] = shrinkage[i, j] * pair * model.by_pair[i, j, SHIFT]
+    site = model.newest[context]
+    while site != NO_SITE:
+        i, j = model.keys[site, FIRST], model.keys[site, SECOND]
+        variance = own / (1 + own * model.messages[site, SITE, PRECISION])
+        means[i, j] += variance * model.messages[site, SITE, SHIFT]
+        shrinkage[i, j] /= 1 + own * model.duels[site] * TYPICAL_DUEL
+        site = model.keys[site, NEXT]
 
 
 @kernel
@@ -218,8 +203,7 @@ def _likelihood(model: Model, site: int, mean: float, variance: float) -> tuple[
         logit, logit_variance, steps = mean, variance, FIRST_STEPS
     precision = slope = 0.0
     for _ in range(steps):
-        probit_scale = 1 / math.sqrt(1 + PROBIT * logit_variance)
-        chance = logistic(probit_scale * logit)
+        chance, probit_scale = win_chance(logit, logit_variance)
         precision = duels * probit_scale * chance * (1 - chance)
         slope = tallies[site, WINS] - duels * chance + precision * (logit - mean)
         logit_variance = variance / (1 + variance * precision)
@@ -233,15 +217,20 @@ def _update_strength(
     model: Model, context: int, arm: int, part: int, precision: float, shift: float
 ) -> None:
     """Add a message to f_ci, and pass it to w with d_ci integrated out."""
-    sums, own = model.by_arm, model.variances[OWN]
-    before = 1 / (1 + own * sums[context, arm, PRECISION])
-    old_precision, old_shift = sums[context, arm, PRECISION], sums[context, arm, SHIFT]
-    sums[context, arm, PRECISION] += precision
-    sums[context, arm, SHIFT] += shift
-    after = 1 / (1 + own * sums[context, arm, PRECISION])
-    precision = after * sums[context, arm, PRECISION] - before * old_precision
-    shift = after * sums[context, arm, SHIFT] - before * old_shift
-    kalman_update(model, arm, model.parts[part, 2], model.parts[part, 3], precision, shift)
+    old_precision, old_shift = message_to_weights(model, context, arm)
+    model.by_arm[context, arm, PRECISION] += precision
+    model.by_arm[context, arm, SHIFT] += shift
+    precision, shift = message_to_weights(model, context, arm)
+    mean, variance = model.parts[part, 2], model.parts[part, 3]
+    kalman_update(model, arm, mean, variance, precision - old_precision, shift - old_shift)
+
+
+@kernel
+def message_to_weights(model: Model, context: int, arm: int) -> tuple[float, float]:
+    """The sum of the messages to a strength, with the context's own part integrated out."""
+    precision, shift = model.by_arm[context, arm, PRECISION], model.by_arm[context, arm, SHIFT]
+    kept = 1 / (1 + model.variances[OWN] * precision)
+    return kept * precision, kept * shift
 
 
 @kernel

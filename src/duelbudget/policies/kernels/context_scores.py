@@ -1,4 +1,4 @@
-"""The arms' scores in one context, and the information gain of each duel there.
+"""The arms' scores in one context, and what each duel there would teach about them.
 
 Besides its mean and sd, a score has a resolvable variance: the variance of the arm's strength that
 duels in this context could remove, summed over the rounds to come. It is large for uncertainty that
@@ -8,47 +8,26 @@ all contexts share, and small for uncertainty about a rare context.
 import math
 from typing import NamedTuple
 
-import numpy as np
 from numpy.random import Generator
 
 from duelbudget.model.contract import kernel
 from duelbudget.policies.kernels import context_beliefs
-from duelbudget.policies.kernels.context_beliefs import (
-    FIRST,
-    NEXT,
-    NO_SITE,
-    PAIR,
-    PRECISION,
-    SECOND,
-    SHIFT,
-    SITE,
-    TERMS,
-    Model,
-)
-from duelbudget.policies.kernels.draws import NO_ARM
-from duelbudget.policies.kernels.functions import PROBIT, logistic
+from duelbudget.policies.kernels.context_beliefs import EVEN_DUEL, PAIR, SITE, TYPICAL_DUEL, Model
+from duelbudget.policies.kernels.draws import NO_ARM, first_best
+from duelbudget.policies.kernels.functions import INFLATION, PROBIT, density_at_zero, win_chance
+from duelbudget.policies.kernels.state import floats, ints
 from duelbudget.support.arrays import Floats, Ints
 
 # Rows of `arms`. The DIRECT rows are for a duel with the Condorcet winner itself.
 STRENGTH, VARIANCE, SCORE, SD, RESOLVABLE, DIRECT_SD, DIRECT_RESOLVABLE, MAX_GAIN = range(8)
-EVEN_DUEL = 0.25  # the precision that a duel between equals gives about their logit
-TYPICAL_DUEL = 0.2
+VAGUE = 0.25  # a logit with this variance, as after about 20 duels, could still be 0
 
 
 class ContextScores(NamedTuple):
-    arms: Floats  # by the rows named above, and arm
-    chances: Floats  # P[i, j]
-    shrinkage: Floats  # by pair: the weight of the strengths in its chance
-    winner: Ints  # the sampled Condorcet winner, or NO_ARM under the Borda objective
-
-
-def new_scores(arms: int) -> ContextScores:
-    return ContextScores(
-        arms=np.zeros((8, arms)),
-        chances=np.full((arms, arms), 0.5),
-        shrinkage=np.ones((arms, arms)),
-        winner=np.full(1, NO_ARM, dtype=np.int64),
-    )
+    arms: Floats = floats(8, "arms")  # in the rows named above
+    chances: Floats = floats("arms", "arms", fill=0.5)  # P[i, j]
+    shrinkage: Floats = floats("arms", "arms", fill=1)  # the weight of the strengths in a chance
+    winner: Ints = ints(1, fill=NO_ARM)  # the sampled Condorcet winner, unless scores are Borda's
 
 
 @kernel
@@ -68,7 +47,7 @@ def estimate_strengths(
         # polynomial in another context.
         model.gains[arm, 0] += extra_variance
         shared = 0.0
-        for term in range(model.sizes[TERMS]):
+        for term in range(model.sizes[context_beliefs.TERMS]):
             shared += model.gains[arm, term] * model.gains[arm, term]
         shared *= kept * kept * kept * kept
         arms[STRENGTH, arm], arms[VARIANCE, arm] = mean, variance
@@ -80,24 +59,14 @@ def estimate_pairs(scores: ContextScores, model: Model, context: int) -> None:
     """Each P[i, j] by the probit approximation, and each Borda score with its sd."""
     arms, chances, shrinkage = scores.arms, scores.chances, scores.shrinkage
     count, pair, own = len(chances), model.variances[PAIR], model.variances[SITE]
+    context_beliefs.residuals(model, context, chances, shrinkage)  # in `chances` for now
     for i in range(count):
         arms[SCORE, i] = arms[SD, i] = 0.0
-        for j in range(i + 1, count):  # `chances` holds the residuals for now
-            shrinkage[i, j] = 1 / (1 + pair * model.by_pair[i, j, PRECISION])
-            chances[i, j] = shrinkage[i, j] * pair * model.by_pair[i, j, SHIFT]
-    site = model.newest[context]
-    while site != NO_SITE:
-        i, j = model.keys[site, FIRST], model.keys[site, SECOND]
-        variance = own / (1 + own * model.messages[site, SITE, PRECISION])
-        chances[i, j] += variance * model.messages[site, SITE, SHIFT]
-        shrinkage[i, j] /= 1 + own * model.duels[site] * TYPICAL_DUEL
-        site = model.keys[site, NEXT]
     for i in range(count):
         for j in range(i + 1, count):
             variance = shrinkage[i, j] * (arms[VARIANCE, i] + arms[VARIANCE, j] + pair + own)
-            probit_scale = 1 / math.sqrt(1 + PROBIT * variance)
             logit = arms[STRENGTH, i] - arms[STRENGTH, j] + chances[i, j]
-            chance = logistic(probit_scale * logit)
+            chance, probit_scale = win_chance(logit, variance)
             chances[i, j], chances[j, i], shrinkage[j, i] = chance, 1 - chance, shrinkage[i, j]
             slope = probit_scale * chance * (1 - chance) * shrinkage[i, j]
             arms[SCORE, i] += chance
@@ -167,3 +136,77 @@ def information_gain(scores: ContextScores, arm: int, opponent: int) -> float:
         precision *= scores.shrinkage[arm, opponent] * scores.shrinkage[arm, opponent]
     precision /= 1 + precision * arms[VARIANCE, opponent]
     return float(sd * math.sqrt(math.log(1 + precision * resolvable)))
+
+
+@kernel
+def probe_opponent(
+    scores: ContextScores,
+    model: Model,
+    net: Floats,
+    pending: Floats,
+    slot: int,
+    arm: int,
+    stake: float,
+) -> int:
+    """The opponent whose duel with `arm` in `slot` is most worth its regret, or NO_ARM if none is.
+
+    The pair that misleads is often one that draws never bring together. A Borda score rests on
+    duels with poor arms, and the Condorcet winner may have had an unlucky loss to a third arm. A
+    probe is worth stake · φ(gap / sd) / sd · the variance that it takes from the gap.
+
+    `net` has the expected net scores, and `pending` the pending plays, by slot and arm.
+    """
+    arms = net.shape[1]
+    if scores.winner[0] == NO_ARM:
+        rival = first_best(net[slot], arm)
+        gap = net[slot, rival] - net[slot, arm]
+        variance = _borda_variance(scores, model, arm) + _borda_variance(scores, model, rival)
+        weight, opponents = 1 / ((arms - 1) * (arms - 1)), range(arms)
+    else:
+        rival = _surest_loss(scores, model, arm)
+        gap, variance = 0.5 - scores.chances[arm, rival], _variance(scores, model, arm, rival)
+        weight, opponents = 1.0, range(rival, rival + 1)
+    voi = stake * weight * density_at_zero(gap, INFLATION * variance)
+    highest = net[0, first_best(net[0], NO_ARM)] + net[1, first_best(net[1], NO_ARM)]
+    best, most = NO_ARM, 1.0
+    for other in opponents:
+        # Pending duels count as observed, or one probe would be repeated until they came back.
+        coming = min(pending[0, arm] + pending[1, arm], pending[0, other] + pending[1, other])
+        variance = 1 / (1 / _variance(scores, model, arm, other) + coming / EVEN_DUEL)
+        regret = highest - net[slot, arm] - net[1 - slot, other]
+        ratio = voi * variance * variance / EVEN_DUEL / (regret + 1e-9)
+        if other != arm and ratio > most:
+            best, most = other, ratio
+    return best
+
+
+@kernel
+def _surest_loss(scores: ContextScores, model: Model, arm: int) -> int:
+    """The rival that gives the strongest evidence that `arm` is not the Condorcet winner."""
+    surest, most = 0, -math.inf
+    for rival in range(len(scores.chances)):
+        z = (0.5 - scores.chances[arm, rival]) / math.sqrt(_variance(scores, model, arm, rival))
+        if rival != arm and z > most:
+            surest, most = rival, z
+    return surest
+
+
+@kernel
+def _borda_variance(scores: ContextScores, model: Model, arm: int) -> float:
+    """The part that an arm's pairs share through its strength, plus each pair's own."""
+    arms, total = len(scores.chances), 0.0
+    for rival in range(arms):
+        if rival != arm:
+            total += _variance(scores, model, arm, rival)
+    return float(scores.arms[SD, arm] * scores.arms[SD, arm] + total / ((arms - 1) * (arms - 1)))
+
+
+@kernel
+def _variance(scores: ContextScores, model: Model, i: int, j: int) -> float:
+    """The variance of P[i, j], from that of its logit."""
+    weight, slope = scores.shrinkage[i, j], scores.chances[i, j] * scores.chances[j, i]
+    strengths = weight * (scores.arms[VARIANCE, i] + scores.arms[VARIANCE, j])
+    variance = weight * (strengths + model.variances[PAIR] + model.variances[SITE])
+    # The logistic is flat near 0 and 1, so its slope there would make a few losses look certain.
+    slope += min(1.0, variance / VAGUE) * (EVEN_DUEL - slope)
+    return float(slope * slope * variance)

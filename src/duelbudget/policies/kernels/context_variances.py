@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from duelbudget.model.contract import ContextSpace, kernel
-from duelbudget.policies.kernels import context_beliefs
+from duelbudget.policies.kernels import context_beliefs, features
 from duelbudget.policies.kernels.context_beliefs import (
     DUELS,
     OWN,
@@ -25,6 +25,7 @@ from duelbudget.policies.kernels.context_beliefs import (
     Model,
 )
 from duelbudget.policies.kernels.features import FeatureScaler
+from duelbudget.policies.kernels.state import floats
 from duelbudget.support.arrays import Floats, Ints
 
 GRID = np.array([0.0, *(2.0**power for power in range(-8, 5))])
@@ -46,15 +47,16 @@ EXPECTED_PRODUCTS, PRODUCT_VARIANCE = (0.3, 0.1), 0.2
 class Hyperparameters(NamedTuple):
     priors: Floats  # by part, then by degree: the chance of each variance on the grid
     fitted_priors: Floats  # by degree: that prior, as the terms' posteriors have revised it
-    posterior_sums: Floats  # by degree: the terms' posteriors, summed
     factors: Ints  # by candidate term, as in the model
     degrees: Ints
-    variances: Floats  # by candidate term
     places: Ints  # by candidate term: its place in the model, or -1
-    values: Floats  # by candidate term, in the current context
-    scores: Floats  # by arm and candidate term: a message from the residuals
-    likelihood: Floats  # by variance on the grid: its log
-    pooled: Floats  # by arm: the precision of its pooled strength, with and without pair residuals
+    variances: Floats = floats("candidates", fill=1)
+    values: Floats = floats("candidates")  # in the current context
+    scores: Floats = floats("arms", "candidates", 2)  # a message from the residuals
+    posterior_sums: Floats = floats(DEGREE + 4, STEPS)  # the terms' posteriors, summed by degree
+    likelihood: Floats = floats(STEPS)  # the log likelihood of each variance on the grid
+    # The precision of each pooled strength, with and without pair residuals.
+    pooled: Floats = floats("arms", 2, fill=1)
 
 
 def candidate_terms(contexts: ContextSpace, degree: int) -> list[Term]:
@@ -71,17 +73,13 @@ def candidate_terms(contexts: ContextSpace, degree: int) -> list[Term]:
     return terms
 
 
-def room_for_terms(terms: list[Term]) -> int:
-    return min(len(terms), MOST_TERMS)
-
-
 def _prior(absent: float, typical: float) -> Floats:
     """0 with chance `absent`, or else log-normal."""
     present = np.exp(-0.5 * (np.log(GRID[1:] / typical) / LOG_SD) ** 2)
     return np.concatenate([[absent], (1 - absent) * present / present.sum()])
 
 
-def new_hyperparameters(arms: int, contexts: ContextSpace, terms: list[Term]) -> Hyperparameters:
+def new_hyperparameters(contexts: ContextSpace, terms: list[Term]) -> Hyperparameters:
     several = contexts.count > 1
     degrees = np.array([len(term) for term in terms], dtype=np.int64)
     counts = np.maximum(np.bincount(degrees, minlength=4), 1)
@@ -95,24 +93,14 @@ def new_hyperparameters(arms: int, contexts: ContextSpace, terms: list[Term]) ->
     priors[DEGREE + 1] = _prior(absent, all_features / counts[1])
     for degree, expected in enumerate(EXPECTED_PRODUCTS, start=2):
         priors[DEGREE + degree] = _prior(1 - expected / (counts[degree] + 1), PRODUCT_VARIANCE)
-    return Hyperparameters(
-        priors=priors,
-        fitted_priors=priors.copy(),
-        posterior_sums=np.zeros_like(priors),
-        factors=np.array([(*term, 0, 0, 0)[:3] for term in terms], dtype=np.int64),
-        degrees=degrees,
-        variances=np.ones(len(terms)),
-        places=np.array([0] + [-1] * (len(terms) - 1), dtype=np.int64),
-        values=np.zeros(len(terms)),
-        scores=np.zeros((arms, len(terms), 2)),
-        likelihood=np.zeros(STEPS),
-        pooled=np.ones((arms, 2)),
-    )
+    factors = np.array([(*term, 0, 0, 0)[:3] for term in terms], dtype=np.int64)
+    places = np.array([0] + [-1] * (len(terms) - 1), dtype=np.int64)
+    return Hyperparameters(priors, priors.copy(), factors, degrees, places)
 
 
 @kernel
 def refit(hyper: Hyperparameters, model: Model, scaler: FeatureScaler) -> None:
-    """Fit every variance and choose the terms. Call `rebuild` before the model is used again."""
+    """Fit every variance, choose the terms, and standardise the features afresh."""
     _strength_likelihoods(hyper, model, scaler)
     own = _posterior_mean(hyper, OWN)
     _pair_likelihoods(hyper, model)
@@ -125,10 +113,12 @@ def refit(hyper: Hyperparameters, model: Model, scaler: FeatureScaler) -> None:
     _fit_terms(hyper, model)
     model.variances[OWN] = own
     _choose_terms(hyper, model)
+    features.rescale(scaler)
+    _rebuild(hyper, model, scaler)
 
 
 @kernel
-def rebuild(hyper: Hyperparameters, model: Model, scaler: FeatureScaler) -> None:
+def _rebuild(hyper: Hyperparameters, model: Model, scaler: FeatureScaler) -> None:
     """Work out every arm's w again from the prior and the messages."""
     arms = len(model.weights)
     for arm in range(arms):
@@ -144,17 +134,9 @@ def rebuild(hyper: Hyperparameters, model: Model, scaler: FeatureScaler) -> None
         context_beliefs.set_context(model, scaler.standard, context)
         for arm in range(arms):
             if model.by_arm[context, arm, DUELS] > 0:
-                precision, shift = _message_to_weights(model, context, arm)
+                precision, shift = context_beliefs.message_to_weights(model, context, arm)
                 mean, variance = context_beliefs.polynomial(model, arm)
                 context_beliefs.kalman_update(model, arm, mean, variance, precision, shift)
-
-
-@kernel
-def _message_to_weights(model: Model, context: int, arm: int) -> tuple[float, float]:
-    """The sum of the messages to a strength, with the context's own part integrated out."""
-    precision, shift = model.by_arm[context, arm, PRECISION], model.by_arm[context, arm, SHIFT]
-    kept = 1 / (1 + model.variances[OWN] * precision)
-    return kept * precision, kept * shift
 
 
 @kernel
@@ -170,9 +152,8 @@ def _posterior_mean(hyper: Hyperparameters, row: int) -> float:
     """The variance's posterior mean under this row's prior. It resets the log likelihood."""
     likelihood, highest = hyper.likelihood, -math.inf
     for step in range(STEPS):
-        likelihood[step] += math.log(hyper.fitted_priors[row, step] + 1e-300)
-        if hyper.fitted_priors[row, step] == 0:
-            likelihood[step] = -math.inf
+        prior = hyper.fitted_priors[row, step]
+        likelihood[step] += math.log(prior + 1e-300) if prior > 0 else -math.inf
         highest = max(highest, likelihood[step])
     total = mean = 0.0
     for step in range(STEPS):
@@ -189,9 +170,7 @@ def _posterior_mean(hyper: Hyperparameters, row: int) -> float:
 def _strength_likelihoods(hyper: Hyperparameters, model: Model, scaler: FeatureScaler) -> None:
     """The likelihood of the variance of d, and each candidate term's score on the residuals."""
     scores, values = hyper.scores, hyper.values
-    for arm in range(len(scores)):
-        for term in range(len(values)):
-            scores[arm, term, PRECISION] = scores[arm, term, SHIFT] = 0.0
+    scores[:] = 0.0
     for index in range(scaler.size[0]):
         context = scaler.order[index]
         context_beliefs.set_context(model, scaler.standard, context)
@@ -200,7 +179,7 @@ def _strength_likelihoods(hyper: Hyperparameters, model: Model, scaler: FeatureS
         for arm in range(len(scores)):
             duels = model.by_arm[context, arm, DUELS]
             if duels > 0:
-                precision, shift = _message_to_weights(model, context, arm)
+                precision, shift = context_beliefs.message_to_weights(model, context, arm)
                 mean, variance = context_beliefs.polynomial(model, arm)
                 shift -= precision * mean
                 for term in range(len(values)):
@@ -215,7 +194,7 @@ def _strength_likelihoods(hyper: Hyperparameters, model: Model, scaler: FeatureS
 @kernel
 def _pair_likelihoods(hyper: Hyperparameters, model: Model) -> None:
     """The likelihood of the variance of r_ij, given that a pair's duels also set strengths."""
-    pooled, residual, arms = (hyper.pooled, model.variances[PAIR], len(hyper.pooled))
+    pooled, residual, arms = hyper.pooled, model.variances[PAIR], len(hyper.pooled)
     for arm in range(arms):
         pooled[arm, 0] = pooled[arm, 1] = 1 / hyper.variances[0]
         for other in range(arms):
@@ -243,7 +222,7 @@ def _fit_terms(hyper: Hyperparameters, model: Model) -> None:
     for term in range(len(hyper.places)):
         place = hyper.places[term]
         for arm in range(len(model.weights)):
-            precision, shift = (hyper.scores[arm, term, PRECISION], hyper.scores[arm, term, SHIFT])
+            precision, shift = hyper.scores[arm, term, PRECISION], hyper.scores[arm, term, SHIFT]
             if place >= 0:  # the message is the posterior over the prior
                 posterior = 1 / model.covariance[arm, place, place]
                 precision = max(0.0, posterior - 1 / hyper.variances[term])
@@ -262,8 +241,7 @@ def _fit_terms(hyper: Hyperparameters, model: Model) -> None:
 def _choose_terms(hyper: Hyperparameters, model: Model) -> None:
     """Keep the constant, and as many of the largest terms as matter and fit."""
     places, count = hyper.places, 1
-    for term in range(1, len(places)):
-        places[term] = -1
+    places[1:] = -1
     while count < len(model.terms):
         best, largest = 0, LEAST_VARIANCE
         for term in range(1, len(places)):

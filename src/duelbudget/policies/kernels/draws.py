@@ -1,4 +1,4 @@
-"""Random choices of an arm. Numba cannot compile a weighted `Generator.choice`."""
+"""Choices of an arm. Numba cannot compile a weighted `Generator.choice`."""
 
 import math
 
@@ -44,4 +44,14 @@ def best_arm(values: Floats, rng: Generator) -> int:
             ties += 1
             if rng.random() * ties < 1:
                 best = i
+    return best
+
+
+@kernel
+def first_best(values: Floats, excluded: int) -> int:
+    """The first arm with the largest value, apart from `excluded`, which may be NO_ARM."""
+    best, most = 0, -math.inf
+    for arm in range(len(values)):
+        if values[arm] > most and arm != excluded:
+            best, most = arm, values[arm]
     return best

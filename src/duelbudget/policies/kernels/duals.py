@@ -84,13 +84,6 @@ def step_prices(dual: DualVariables, u: Floats, v: Floats) -> None:
 
 
 @kernel
-def waste(dual: DualVariables, cost: Floats) -> None:
-    """Take a cost from the budget without playing a round."""
-    for r in range(len(cost)):
-        dual.left[r] -= cost[r]
-
-
-@kernel
 def predicted_price(dual: DualVariables, r: int, duels: int, pending_cost: float) -> float:
     """The price after this many pending duels have cost `pending_cost`."""
     price = dual.prices[r] + dual.step_sizes[r] * (pending_cost - duels * dual.rates[r])

@@ -1,14 +1,19 @@
 """The EXP3 distribution q = (1 − γ) · softmax(η L) + γ/K, at O(K) a round and without overflow."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from pydantic import Field
 
-from duelbudget.model.contract import Setting, kernel
+from duelbudget.model.contract import Context, Setting, kernel
 from duelbudget.support.arrays import Floats
+from duelbudget.support.schema import Real
 
+Eta = Annotated[Real | None, Field(gt=0, le=1e6)]
+Gamma = Annotated[Real | None, Field(gt=0, le=1)]
+NO_CONTEXT = Context(0, np.zeros(0))  # for the ticket of an outcome that comes at once
 # Weights are measured from a new offset once their sum leaves this range.
 SMALLEST, LARGEST = 1e-100, 1e100
 LARGEST_EXPONENT = 300.0

@@ -7,9 +7,8 @@ so far. No policy then depends on the unit in which a feature was measured.
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from duelbudget.model.contract import Context, ContextSpace, kernel
+from duelbudget.model.contract import Context, kernel
+from duelbudget.policies.kernels.state import flags, floats, ints
 from duelbudget.support.arrays import Flags, Floats, Ints
 
 CLIP = 4.0  # standard deviations; an outlier counts as this far out
@@ -17,30 +16,13 @@ ROUNDING = 1e-12  # a deviation this small beside the centre means that the feat
 
 
 class FeatureScaler(NamedTuple):
-    size: Ints  # how many contexts have been seen
-    order: Ints  # their numbers, as they first came
-    seen: Flags  # by context
-    raw: Floats  # by context and feature
-    standard: Floats  # by context: 1, then each feature in standard units
-    centre: Floats  # by feature
-    scale: Floats  # by feature: one over its standard deviation, or 0 while it has been constant
-
-
-def state_size(contexts: ContextSpace) -> int:
-    return contexts.count * (2 * contexts.dimensions + 3)
-
-
-def new_scaler(contexts: ContextSpace) -> FeatureScaler:
-    count, dimensions = contexts
-    return FeatureScaler(
-        size=np.zeros(1, dtype=np.int64),
-        order=np.zeros(count, dtype=np.int64),
-        seen=np.zeros(count, dtype=np.bool_),
-        raw=np.zeros((count, dimensions)),
-        standard=np.zeros((count, dimensions + 1)),
-        centre=np.zeros(dimensions),
-        scale=np.zeros(dimensions),
-    )
+    size: Ints = ints(1)  # how many contexts have been seen
+    order: Ints = ints("contexts")  # their numbers, as they first came
+    seen: Flags = flags("contexts")
+    raw: Floats = floats("contexts", "features")
+    standard: Floats = floats("contexts", "columns")  # 1, then each feature in standard units
+    centre: Floats = floats("features")
+    scale: Floats = floats("features")  # one over the sd, or 0 while it has been constant
 
 
 @kernel

@@ -5,13 +5,23 @@ import math
 from duelbudget.model.contract import kernel
 from duelbudget.support.arrays import Floats
 
-PROBIT = math.pi / 8  # E logistic(z) is near logistic(mean / √(1 + PROBIT · variance))
+PROBIT = math.pi / 8
 SHORT_RUN = 5000  # rounds, as in the problems on which the policies' weights were chosen
+# Probes take every variance to be this many times the posterior's. With 1, the chance of dropping
+# the best arm falls only about as fast as the horizon grows, so such runs stay in the mean regret.
+INFLATION = 1.5
 
 
 @kernel
 def logistic(logit: float) -> float:
     return 1 / (1 + math.exp(min(-logit, 30.0)))
+
+
+@kernel
+def win_chance(mean: float, variance: float) -> tuple[float, float]:
+    """E logistic(z) for Gaussian z by the probit approximation, and the factor on z's mean."""
+    probit_scale = 1 / math.sqrt(1 + PROBIT * variance)
+    return logistic(probit_scale * mean), probit_scale
 
 
 @kernel

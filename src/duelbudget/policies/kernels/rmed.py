@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from duelbudget.model.contract import kernel
+from duelbudget.policies.kernels.state import allocate, flags, floats, ints
 from duelbudget.support.arrays import Flags, Floats, Ints
 from duelbudget.support.schema import Real, Section
 
@@ -25,38 +26,25 @@ class Exploration(Slack):
 class Rmed(NamedTuple):
     f_of_k: float
     initial_rounds: int
-    wins: Floats
-    win_rate: Floats
-    pair_kl: Floats  # N · KL(win rate, 1/2) where i trails j; elsewhere 0
-    divergence: Floats  # I, the row sums of `pair_kl`
     toughest: Ints  # by arm: the rival against which it has the lowest win rate
-    remaining: Flags  # L_R
-    next_loop: Flags  # L_N
-    rounds: Ints
-    initial_pair: Ints  # the next pair of the first phase
-    current: Ints  # l(t)
-    leader: Ints  # i*(t)
-    alone_until: Floats  # before this round, every loop holds only the leader
+    wins: Floats = floats("arms", "arms")
+    win_rate: Floats = floats("arms", "arms", fill=0.5)
+    pair_kl: Floats = floats("arms", "arms")  # N · KL(win rate, 1/2) where i trails j; elsewhere 0
+    divergence: Floats = floats("arms")  # I, the row sums of `pair_kl`
+    remaining: Flags = flags("arms", fill=True)  # L_R
+    next_loop: Flags = flags("arms")  # L_N
+    rounds: Ints = ints(1)
+    initial_pair: Ints = ints(2, fill=(1, 0))  # the next pair of the first phase
+    current: Ints = ints(1)  # l(t)
+    leader: Ints = ints(1)  # i*(t)
+    alone_until: Floats = floats(1)  # before this round, every loop holds only the leader
 
 
 def new_rmed(arms: int, slack: Slack, sweeps: int = 1) -> Rmed:
     """The first phase goes through the pairs `sweeps` times, which is the paper's L."""
-    return Rmed(
-        f_of_k=0.3 * math.pow(arms, 1.01) if slack.f_of_k is None else slack.f_of_k,
-        initial_rounds=sweeps * math.comb(arms, 2),
-        wins=np.zeros((arms, arms)),
-        win_rate=np.full((arms, arms), 0.5),
-        pair_kl=np.zeros((arms, arms)),
-        divergence=np.zeros(arms),
-        toughest=(np.arange(arms) == 0).astype(np.int64),
-        remaining=np.ones(arms, dtype=np.bool_),
-        next_loop=np.zeros(arms, dtype=np.bool_),
-        rounds=np.zeros(1, dtype=np.int64),
-        initial_pair=np.array([1, 0], dtype=np.int64),
-        current=np.zeros(1, dtype=np.int64),
-        leader=np.zeros(1, dtype=np.int64),
-        alone_until=np.zeros(1),
-    )
+    f_of_k = 0.3 * math.pow(arms, 1.01) if slack.f_of_k is None else slack.f_of_k
+    toughest = (np.arange(arms) == 0).astype(np.int64)
+    return allocate(Rmed(f_of_k, sweeps * math.comb(arms, 2), toughest), arms=arms)
 
 
 @kernel
@@ -110,11 +98,7 @@ def record(state: Rmed, x: int, y: int, won: bool) -> None:
         state.wins[x if won else y, y if won else x] += 1
         _revise(state, x, y)
         _revise(state, y, x)
-        leader = 0
-        for i in range(len(state.divergence)):
-            if state.divergence[i] < state.divergence[leader]:
-                leader = i
-        state.leader[0] = leader
+        state.leader[0] = state.divergence.argmin()
         state.alone_until[0] = 0.0
 
 

@@ -9,10 +9,10 @@ first phase, and a solution mixes at most d + 1 pairs.
 import math
 from typing import NamedTuple
 
-import numpy as np
 from numpy.random import Generator
 
 from duelbudget.model.contract import kernel
+from duelbudget.policies.kernels.state import allocate, floats, ints
 from duelbudget.support.arrays import Floats, Ints
 
 SLACK = -1
@@ -27,34 +27,21 @@ PIVOTS_PER_ROW = 100
 class Program(NamedTuple):
     """Fill in the first three, then call `solve`. Rows are the resources, then the mass."""
 
-    scores: Floats  # by slot and arm
-    costs: Floats  # by slot, resource and arm
-    rates: Floats  # by resource
-    pairs: Ints  # by row and slot: the basis, with SLACK where a row holds no pair
-    shares: Floats  # by row
-    prices: Floats  # by row
-    net: Floats  # by slot and arm: the score less the priced cost
-    units: Floats  # by row: the size of its slack, so that tolerances are relative
-    inverse: Floats
-    column: Floats
-    direction: Floats
+    scores: Floats = floats(2, "arms")
+    costs: Floats = floats(2, "resources", "arms")
+    rates: Floats = floats("resources")
+    pairs: Ints = ints("rows", 2, fill=SLACK)  # the basis, with SLACK where a row holds no pair
+    shares: Floats = floats("rows")
+    prices: Floats = floats("rows")
+    net: Floats = floats(2, "arms")  # the score less the priced cost
+    units: Floats = floats("rows", fill=1)  # each slack's size, so that tolerances are relative
+    inverse: Floats = floats("rows", "rows")
+    column: Floats = floats("rows")
+    direction: Floats = floats("rows")
 
 
 def new_program(arms: int, resources: int) -> Program:
-    rows = resources + 1
-    return Program(
-        scores=np.zeros((2, arms)),
-        costs=np.zeros((2, resources, arms)),
-        rates=np.zeros(resources),
-        pairs=np.full((rows, 2), SLACK, dtype=np.int64),
-        shares=np.zeros(rows),
-        prices=np.zeros(rows),
-        net=np.zeros((2, arms)),
-        units=np.ones(rows),
-        inverse=np.zeros((rows, rows)),
-        column=np.zeros(rows),
-        direction=np.zeros(rows),
-    )
+    return allocate(Program(), arms=arms, resources=resources, rows=resources + 1)
 
 
 @kernel

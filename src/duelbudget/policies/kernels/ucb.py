@@ -3,10 +3,10 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
 from pydantic import Field
 
 from duelbudget.model.contract import kernel
+from duelbudget.policies.kernels.state import allocate, floats, ints
 from duelbudget.support.arrays import Floats, Ints
 from duelbudget.support.schema import Real, Section
 
@@ -16,26 +16,17 @@ class Robustness(Section):
 
 
 class Machines(NamedTuple):
-    """Each array has a row for each machine."""
-
     scale: float  # (α + 2)/2
-    rounds: Ints
-    plays: Floats
-    wins: Floats
+    rounds: Ints = ints("machines")
+    plays: Floats = floats("machines", "arms")
+    wins: Floats = floats("machines", "arms")
     # An arm's index is mean + radius · √(scale · ln t).
-    mean: Floats
-    radius: Floats
+    mean: Floats = floats("machines", "arms", fill=math.inf)
+    radius: Floats = floats("machines", "arms")
 
 
 def new_machines(count: int, arms: int, robustness: Robustness) -> Machines:
-    return Machines(
-        scale=(robustness.alpha + 2) / 2,
-        rounds=np.zeros(count, dtype=np.int64),
-        plays=np.zeros((count, arms)),
-        wins=np.zeros((count, arms)),
-        mean=np.full((count, arms), math.inf),
-        radius=np.zeros((count, arms)),
-    )
+    return allocate(Machines((robustness.alpha + 2) / 2), machines=count, arms=arms)
 
 
 @kernel
