@@ -32,7 +32,7 @@ def test_each_run_gets_its_own_arrays_as_they_were_declared():
     np.testing.assert_array_equal(fresh.seen, np.zeros(3, dtype=bool), strict=True)
 
 
-# Each context takes K² + K numbers and 4 K for costs in the first, and 6 K in the second.
+# A context takes K² + 5 K numbers in colstim, and 6 K in vigilant_per_context.
 @pytest.mark.parametrize(
     ("name", "size"), [("colstim", "3,208.0"), ("vigilant_per_context", "9.6")]
 )

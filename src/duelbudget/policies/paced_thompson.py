@@ -356,7 +356,9 @@ def _opponent(state: State, slot: int, kept: int, planned: int) -> int:
     utilities[kept] = program.net[slot, kept] if state.self_duels else -math.inf
     if state.payback:
         spending.surcharge(totals, program.prices, slot, utilities)
-    best = first_best(utilities, NO_ARM)
-    best = best if utilities[best] > utilities[planned] + 1e-6 else planned
+    best, most = planned, utilities[planned] + 1e-6
+    for arm in range(len(utilities)):
+        if utilities[arm] > most:
+            best, most = arm, utilities[arm]
     spending.record_swap(totals, slot, best, planned)
     return best

@@ -222,8 +222,9 @@ def surcharge(spending: Spending, prices: Floats, slot: int, utilities: Floats) 
     """
     for r in range(len(spending.debt)):
         markup = min(max(MARKUP * prices[r] * spending.debt[r], -LARGEST_MARKUP), LARGEST_MARKUP)
+        extra_price = prices[r] * markup
         for arm in range(len(utilities)):
-            utilities[arm] -= prices[r] * markup * spending.means[slot, r, arm]
+            utilities[arm] -= extra_price * spending.means[slot, r, arm]
 
 
 @kernel
