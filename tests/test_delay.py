@@ -207,3 +207,9 @@ def test_a_late_outcome_comes_with_its_own_context():
 def test_the_oracle_changes_phase_on_time():
     results = two_worlds("phases", list, {"algorithm": "lp_oracle"})
     assert results.trace("shop", "it").x.tolist() == ["1"] * 20 + ["2"] * 20
+
+
+@pytest.mark.parametrize("delay", [0, 2])
+def test_a_plain_policy_hears_of_its_duels_in_pythons_own_types(delay):
+    _, heard, _ = history(delay, 1, 5)
+    assert {tuple(map(type, duel[:3])) for duel in heard} == {(int, int, bool)}

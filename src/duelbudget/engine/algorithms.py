@@ -155,6 +155,8 @@ class Algorithm:
         """One of its steps, as a function with the arguments of the compiled form."""
         if self.compiled:
             return getattr(self.code, name)
+        if name == "update" and not self.contextual:  # the commonest case, written out for speed
+            return _plain_update
         return _plain_select if name == "select" else partial(_call_method, name)
 
     def logged_values(self, state: Any) -> Any:
@@ -176,10 +178,16 @@ def _plain(value: Any) -> Any:
 
 
 def _plain_select(policy: Any, *context_and_rng: Any) -> tuple[int, int] | None:
-    if (pair := _call_method("select", policy, *context_and_rng[:-1])) is None:
+    has_context = len(context_and_rng) > 1
+    pair = policy.select(_plain(context_and_rng[0])) if has_context else policy.select()
+    if pair is None:
         return None
     x, y = pair
     return operator.index(x), operator.index(y)
+
+
+def _plain_update(policy: Any, x: int, y: int, won: bool, u: Floats, v: Floats) -> None:
+    policy.update(int(x), int(y), bool(won), u.copy(), v.copy())
 
 
 def built_in_names() -> list[str]:

@@ -39,17 +39,18 @@ def cost_draws(costs: CostTables) -> CostDraws:
 def draw_cost(
     costs: CostDraws, table: int, slot: int, arm: int, rng: Generator, into: Floats
 ) -> None:
-    distribution, centre = costs.distribution[table], costs.centre[table, slot, arm]
-    ceiling, noise_sd = costs.ceiling[table], costs.noise_sd[table]
+    distribution, centre, ceiling = costs.distribution[table], costs.centre, costs.ceiling
     if distribution == GAUSSIAN:
         for r in range(len(into)):
-            into[r] = min(max(centre[r] + noise_sd[r] * rng.standard_normal(), 0.0), ceiling[r])
+            noise = costs.noise_sd[table, r] * rng.standard_normal()
+            into[r] = min(max(centre[table, slot, arm, r] + noise, 0.0), ceiling[table, r])
     elif distribution == CONSTANT:
         for r in range(len(into)):
-            into[r] = centre[r]
+            into[r] = centre[table, slot, arm, r]
     elif distribution == BERNOULLI:
         for r in range(len(into)):
-            into[r] = ceiling[r] * (rng.random() * ceiling[r] < centre[r])
+            most = ceiling[table, r]
+            into[r] = most * (rng.random() * most < centre[table, slot, arm, r])
     else:
         first, end = costs.spans[table, slot, arm, 0], costs.spans[table, slot, arm, 1]
         row = first + int(rng.random() * (end - first))
