@@ -217,3 +217,19 @@ def test_tuning_has_seeds_of_its_own(load):
 def test_bundled_studies_keep_the_naive_policies_in_view(path):
     algorithms = {policy.algorithm for policy in load_design(path).policies.values()}
     assert {"uniform", "cheapest"} <= algorithms or path.stem in ("published", "identification")
+
+
+def test_only_captions_and_cells_stay_as_they_were_typed(tmp_path):
+    (tmp_path / "s.yaml").write_text("""
+        instances:
+          cars:
+            costs: {mean: {focus: 0.5}}
+            preferences: {swapped_where: {build: 1.10}, features: {where: {title: 1.10}}}
+        policies: {mine: {focus: 0.5}}
+        figures: {one: {title: 1.10}}
+    """)
+    data = read_document(tmp_path / "s.yaml").data
+    costs, preferences = data["instances"]["cars"].values()
+    assert costs["mean"] == data["policies"]["mine"] == {"focus": 0.5}
+    assert preferences["swapped_where"] == {"build": "1.10"}
+    assert preferences["features"]["where"] == data["figures"]["one"] == {"title": "1.10"}

@@ -184,3 +184,9 @@ def test_another_kind_of_file_is_named_for_what_it_is(tmp_path, name, content, m
         duelbudget.load(tmp_path / name)
     assert message in str(refusal.value)
     assert ("UTF-8" in str(refusal.value)) == name.endswith(".yaml")
+
+
+def test_a_fault_in_the_costs_of_votes_is_placed_at_its_key(study, tmp_path):
+    (tmp_path / "c.csv").write_text("arm,cost\na,1\nb,oops\n")
+    with pytest.raises(InputError, match=r"instances\.it\.costs: c\.csv: row 3"):
+        duelbudget.load(study(preferences={"file": "v.csv"}, costs={"file": "c.csv"}))

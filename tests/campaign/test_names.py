@@ -65,8 +65,8 @@ def check_read_back(folder, name, rival):
         rows = read_vote_rows(
             source, PreferenceFile(file="votes", context="context", group="group")
         )
-        assert (set(rows.arms), rows.context.labels) == ({name, rival}, (name,))
-        assert rows.wins()[rows.arms.index(name), rows.arms.index(rival)] == 3.5
+        assert (set(rows.arms), rows.situation.labels) == ({name, rival}, (name,))
+        assert rows.wins[rows.arms.index(name), rows.arms.index(rival)] == 3.5
     return True
 
 

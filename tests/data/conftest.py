@@ -1,7 +1,7 @@
 import pytest
 
 from duelbudget.readers.options import PreferenceFile
-from duelbudget.readers.preferences import read_contents
+from duelbudget.readers.preferences import read_tally
 from duelbudget.support.errors import InputError
 
 
@@ -25,7 +25,7 @@ def read(save):
 
     def run(content, name="votes.csv", **options):
         path = save(content, name) if isinstance(content, str | bytes) else content
-        return read_contents(path, PreferenceFile(file=path.name, **options)).preferences()
+        return read_tally(path, PreferenceFile(file=path.name, **options)).preferences()
 
     return run
 

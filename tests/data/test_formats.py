@@ -302,3 +302,9 @@ def test_formulas_with_no_saved_value(read, refusal):
         assert "holds a formula with no saved value" in refusal(data, "v.xlsx")
     data = workbook(Poll=[["winner", "loser", "Valid"], ["p", "q", "=1"]])
     assert "'Valid' holds formulas" in read(data, "v.xlsx").warnings[0]
+
+
+@pytest.mark.parametrize("key", ["context", "group", "record_id"])
+def test_formulas_with_no_saved_value_label_no_vote(refusal, key):
+    data = workbook(Poll=[["winner", "loser", "who"], ["p", "q", "=A2"], ["q", "p", "=A3"]])
+    assert "row 2, column 'who' holds a formula" in refusal(data, "v.xlsx", **{key: "who"})

@@ -82,7 +82,7 @@ def plain_wins(frame):
 
 
 def wins_of(found):
-    wins = found.wins()
+    wins = found.wins
     return {(found.arms[i], found.arms[j]): wins[i, j] for i, j in np.argwhere(wins)}
 
 
@@ -99,7 +99,7 @@ def test_repeated_rows_are_refused_and_then_count_once(votes, advice, column, si
     setting = advice(repeated, "record_id", **GERMAN)
     assert setting == {"record_id": [column]}
     assert wins_of(votes(repeated, **GERMAN, **setting)) == plain_wins(clean)
-    assert len(votes(repeated, **GERMAN, record_id=[])) == len(repeated)
+    assert len(votes(repeated, **GERMAN, record_id=[]).row) == len(repeated)
 
 
 def joined_with_tags(column, values):
@@ -125,7 +125,7 @@ def test_a_join_is_refused_by_any_number_or_time_that_acts_as_an_id(votes, advic
 def test_rows_that_may_be_copies_load_with_a_warning(votes, column, size):
     _, joined = joined_with_tags(column, [f"R_{i}" for i in range(size)])
     found = votes(joined, **GERMAN)
-    assert len(found) == 2 * size
+    assert len(found.row) == 2 * size
     assert f"`record_id: ['{column}']`" in found.warnings[0]
     assert not votes(joined, **GERMAN, record_id=[]).warnings
 
@@ -166,11 +166,13 @@ def test_separate_votes_load_beside_any_column(size, arms):
     ],
 )
 def test_rows_that_only_look_like_copies(votes, text):
-    assert len(votes(text)) == text.count("|")
+    assert len(votes(text).row) == text.count("|")
 
 
 def test_a_group_of_copies_is_left_to_the_study(votes):
-    assert len(votes((CASES / "both-perspectives/games.csv").read_text(), group="game_id")) == 40
+    assert (
+        len(votes((CASES / "both-perspectives/games.csv").read_text(), group="game_id").row) == 40
+    )
 
 
 def test_an_id_with_two_results_and_rows_with_no_id(votes):
@@ -206,7 +208,7 @@ def test_games_from_both_sides(votes, header, order, others):
     setting = yaml.safe_load(re.search("`(.*?)`", str(caught.value))[1])
     found = votes(both, **keys, **setting)
     assert wins_of(found) == plain_wins(clean)
-    assert not found.sides_as_shown
+    assert not found.individual.sides_as_shown
 
 
 def test_part_of_a_season_from_both_sides(votes, advice):
@@ -225,8 +227,8 @@ def test_part_of_a_season_from_both_sides(votes, advice):
     ],
 )
 def test_totals_and_scores_from_both_sides(votes, advice, text, won):
-    assert votes(text, **advice(text, "both_sides")).wins()[0, 1] == won
-    assert votes(text, both_sides=False).wins()[0, 1] == 2 * won
+    assert votes(text, **advice(text, "both_sides")).wins[0, 1] == won
+    assert votes(text, both_sides=False).wins[0, 1] == 2 * won
     with pytest.raises(InputError, match="no counterpart"):
         votes(text.rpartition("|")[0], both_sides=True)
 
@@ -235,8 +237,10 @@ def test_totals_and_scores_from_both_sides(votes, advice, text, won):
 @pytest.mark.parametrize(("arms", "size"), [(2, 120), (5, 120)])
 def test_a_whole_number_beside_single_votes_is_no_count(votes, advice, name, arms, size):
     frame = log(size, arms).rename(columns={"Zeichen": name})[["Nr", "Sieger", "Verlierer", name]]
-    assert votes(frame, **GERMAN, **advice(frame, "unused", **GERMAN)).weight.sum() == size
-    assert votes(frame, **GERMAN, count=name).weight.sum() == frame[name].sum()
+    assert (
+        votes(frame, **GERMAN, **advice(frame, "unused", **GERMAN)).individual.weight.sum() == size
+    )
+    assert votes(frame, **GERMAN, count=name).individual.weight.sum() == frame[name].sum()
 
 
 @pytest.mark.parametrize("name", ["n", "count", "votes"])
@@ -264,7 +268,7 @@ def test_weights_keep_their_share_and_are_worth_kishs_sample_size(votes, key):
     found = votes("winner;loser;poids|p;q;100,1|p;q;200,2|q;p;100,1|p;r;5000,7", **{key: "poids"})
     # (1 + 2 + 1)² / (1 + 4 + 1) votes, of which p has three quarters.
     assert wins_of(found) == pytest.approx({("p", "q"): 2, ("q", "p"): 2 / 3, ("p", "r"): 1})
-    assert found.cast.tolist() == [1, 1, 1, 1]
+    assert found.individual.cast.tolist() == [1, 1, 1, 1]
 
 
 @pytest.mark.parametrize(
@@ -296,7 +300,7 @@ POINTS = {"arm_a": "Weiß", "arm_b": "Rot", "score_a": "PunkteW", "score_b": "Pu
     ],
 )
 def test_match_points_are_wins(votes, text, options):
-    assert votes(text, **options).wins()[:2, :2].tolist() == [[0, 30], [10, 0]]
+    assert votes(text, **options).wins[:2, :2].tolist() == [[0, 30], [10, 0]]
 
 
 @pytest.mark.parametrize(
@@ -348,7 +352,10 @@ def test_a_column_that_gives_the_order(votes, advice, name, straight, swapped):
     frame = pd.DataFrame(rows, columns=[name, "winner"]).assign(model_a="q", model_b="p")
     found = votes(frame, **advice(frame, "swapped_where"))
     assert wins_of(found) == {("q", "p"): 3, ("p", "q"): 1}
-    assert (found.first.tolist(), found.sides_as_shown) == ([1, 0, 0, 0], True)
+    assert (found.individual.first.tolist(), found.individual.sides_as_shown) == (
+        [1, 0, 0, 0],
+        True,
+    )
     assert wins_of(votes(frame, **advice(frame, "unused"))) == {("q", "p"): 2, ("p", "q"): 2}
 
 
@@ -368,7 +375,7 @@ def test_an_order_with_gaps_and_in_either_case(votes, advice):
 )
 def test_an_order_that_changes_no_result(votes, text, as_shown):
     found = votes(text)
-    assert (wins_of(found), found.sides_as_shown) == ({("p", "q"): 2}, as_shown)
+    assert (wins_of(found), found.individual.sides_as_shown) == ({("p", "q"): 2}, as_shown)
 
 
 @pytest.mark.parametrize(
@@ -382,7 +389,7 @@ def test_an_order_that_changes_no_result(votes, text, as_shown):
     ],
 )
 def test_whether_the_sides_are_an_order_of_showing(votes, text, options, as_shown):
-    assert votes(text, **options).sides_as_shown == as_shown
+    assert votes(text, **options).individual.sides_as_shown == as_shown
 
 
 RIVALS = pd.DataFrame({"winner": list("pqpr"), "loser": [["q", "r"], ["p"], [], ["r", "old", "p"]]})
@@ -401,8 +408,8 @@ def test_a_list_of_rivals(save, form):
     }[form]()
     found = read_vote_rows(source, PreferenceFile(file="v", **options))
     assert wins_of(found) == dict.fromkeys(map(tuple, ["pq", "pr", "qp", "rq", "rp"]), 1)
-    assert found.groupings["row"].tolist() == [0, 0, 1, 2, 2]
-    assert (found.left_out, found.warnings) == ((), ())
+    assert found.individual.groupings["row"].tolist() == [0, 0, 1, 2, 2]
+    assert (found.left_out, found.warnings) == ((), [])
     some = read_vote_rows(source, PreferenceFile(file="v", arms=["r", "p"], **options))
     assert wins_of(some) == {("p", "r"): 1, ("r", "p"): 1}
 
@@ -420,7 +427,7 @@ def test_names_that_look_like_lists(votes, advice):
 def test_prose_that_differs_only_at_its_end_or_in_padding(votes):
     start = "Explain this. " * 40
     text = f"winner,loser,Frage|p,q,{start}A|q,p,{start}B|q,p,{start}A  |p,q,{start}B"
-    assert votes(text).groupings["Frage"].tolist() == [0, 1, 0, 1]
+    assert votes(text).individual.candidates["Frage"].tolist() == [0, 1, 0, 1]
 
 
 @given(st.lists(st.tuples(st.integers(-2, 2), st.integers(0, 2))))

@@ -30,7 +30,7 @@ def test_unranked_last(read):
         (HEADER + "6: 1,x,2", "r.soi", "line 6 holds '6: 1,x,2'"),
         (HEADER + "5: 1,2,3", "r.soc", "NUMBER VOTERS is 6, but the rankings count 5"),
         (HEADER, "r.soc", "no rankings"),
-        (TEXT.replace("Milk", "NA"), "r.toi", "2 alternatives are named 'NA'"),
+        (TEXT.replace("Milk", "NA"), "r.toi", "2 arms are named 'NA'"),
     ],
 )
 def test_refusals_name_the_cause(refusal, text, name, expected):

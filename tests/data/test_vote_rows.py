@@ -1,5 +1,7 @@
 """Individual votes, and the shapes that give several votes or part of one in a row."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from duelbudget.readers.options import PreferenceFile
-from duelbudget.readers.preferences import read_contents
-from duelbudget.readers.vote_rows import NoVotesError
+from duelbudget.readers.preferences import read_tally, read_vote_rows
 from duelbudget.support.errors import InputError
 
 FLAGS = "model_a,model_b,winner_model_a,winner_model_b,winner_tie"
@@ -16,14 +17,15 @@ FLAGS = "model_a,model_b,winner_model_a,winner_model_b,winner_tie"
 
 @pytest.fixture
 def votes(save):
-    def run(text, *columns, **options):
+    def run(text, **options):
         path = save(text.replace("|", "\n"), "v.csv")
-        return read_contents(path, PreferenceFile(file="v.csv", **options), *columns).vote_rows()
+        return read_vote_rows(path, PreferenceFile(file="v.csv", **options))
 
     return run
 
 
-def listed(votes):
+def listed(rows):
+    votes = rows.individual
     sides = zip(votes.first, votes.second, votes.share, votes.weight, strict=True)
     return [(votes.arms[i], votes.arms[j], share, weight) for i, j, share, weight in sides]
 
@@ -32,8 +34,8 @@ def texts(labelled):
     return [labelled.labels[code] for code in labelled.codes]
 
 
-def groups(votes):
-    return {name: codes.tolist() for name, codes in votes.groupings.items()}
+def groups(rows, kind="groupings"):
+    return {name: codes.tolist() for name, codes in getattr(rows.individual, kind).items()}
 
 
 def test_groupings_are_declared_or_are_the_unread_columns_that_repeat(votes):
@@ -44,25 +46,25 @@ def test_groupings_are_declared_or_are_the_unread_columns_that_repeat(votes):
         f"5,r,q,{prose}B,ann,web"
     )
     found = votes(text)
-    assert groups(found) == {"Frage": [0, 1, 0, 1], "wer": [0, -1, 1, 0]}
-    assert not found.groupings_declared
-    assert list(votes(text, unused="wer").groupings) == ["Frage"]
+    assert groups(found, "candidates") == {"Frage": [0, 1, 0, 1], "wer": [0, -1, 1, 0]}
+    assert not groups(found)
+    assert list(groups(votes(text, unused="wer"), "candidates")) == ["Frage"]
     named = votes(text, group=["wer", "nr"])
     assert groups(named) == {"wer": [0, -1, 1, 0], "nr": [0, 1, 2, 3]}
     independent = votes(text, group=[])
-    assert named.groupings_declared and independent.groupings_declared
-    assert independent.groupings == {}
+    assert not named.individual.candidates
+    assert independent.individual.columns == {}
 
 
 def test_labels_and_dates_follow_the_votes_that_are_kept(votes):
-    found = votes(
+    read = partial(
+        votes,
         "day,topic,judge,a,b,v1,v2,lang|"
         "30.01.2024,t10,ann,q,old p,a,b,en|"
         "31.01.2024,t1,bo,p,q,a,a,de|"
         "01.02.2024,t3,bo,x,y,a,a,en|"
         "02.02.2024,t4,cy,q,q,a,a,en|"
         "03.02.2024,t2,cy,r,p,?,tie,en",
-        ["day"],
         outcome=["v1", "v2"],
         swapped="v2",
         skip="?",
@@ -70,22 +72,23 @@ def test_labels_and_dates_follow_the_votes_that_are_kept(votes):
         rename={"old p": "p"},
         connected="largest",
         group="judge",
-        context="topic",
     )
+    found = read(context="topic")
     assert listed(found) == [("q", "p", 1, 1), ("p", "q", 0, 1), ("p", "r", 0.5, 1)]
     assert (found.row.tolist(), found.left_out) == ([2, 2, 6], ("x", "y"))
-    assert (found.context.labels, texts(found.context)) == (("t2", "t10"), ["t10", "t10", "t2"])
+    assert found.situation.labels == ("t2", "t10")
+    assert texts(found.situation) == ["t10", "t10", "t2"]
     assert groups(found) == {"judge": [0, 0, 1], "row": [0, 0, 1]}
-    assert found.group_names() == ["ann", "ann", "cy"]
-    days = found.dates["day"].astype("datetime64[D]").astype(str).tolist()
+    assert texts(found.group) == ["ann", "ann", "cy"]
+    days = texts(read(date="day", period="day").situation)
     assert days == ["2024-01-30", "2024-01-30", "2024-02-03"]
-    assert found.sides_as_shown
-    assert found.wins().tolist() == [[0, 0, 0.5], [2, 0, 0], [0.5, 0, 0]]
+    assert found.individual.sides_as_shown
+    assert found.wins.tolist() == [[0, 0, 0.5], [2, 0, 0], [0.5, 0, 0]]
 
 
 def test_what_cannot_give_labelled_votes(votes):
-    assert not votes("winner,loser|p,q").sides_as_shown
-    with pytest.raises(NoVotesError):
+    assert not votes("winner,loser|p,q").individual.sides_as_shown
+    with pytest.raises(InputError, match="this needs individual votes"):
         votes("0.5,0.6|0.4,0.5")
     with pytest.raises(InputError, match="row 3, column 'who' is empty"):
         votes("winner,loser,who|p,q,ann|p,q,", context="who")
@@ -116,8 +119,8 @@ def test_what_cannot_give_labelled_votes(votes):
 )
 def test_six_and_a_half_wins_in_ten(votes, text, options):
     found = votes(text, **options)
-    assert (found.arms, found.warnings) == (("p", "q"), ())
-    np.testing.assert_allclose(found.wins(), [[0, 6.5], [3.5, 0]])
+    assert (found.arms, found.warnings) == (("p", "q"), [])
+    np.testing.assert_allclose(found.wins, [[0, 6.5], [3.5, 0]])
 
 
 def test_an_outcome_off_its_scale(refusal):
@@ -134,8 +137,7 @@ def test_a_campaigns_votes(read, p, q):
     by_resource = frame.rename(columns={"cost_x": "cost_x_usd", "cost_y": "cost_y_usd"})
     for each in (frame, frame.set_index("id"), by_resource):
         assert (
-            read_contents(each, PreferenceFile(file="v", **options)).preferences().matrix[0, 1]
-            == 0.75
+            read_tally(each, PreferenceFile(file="v", **options)).preferences().matrix[0, 1] == 0.75
         )
     assert read(frame.to_csv(index=False), **options).matrix[0, 1] == 0.75
 
@@ -143,13 +145,14 @@ def test_a_campaigns_votes(read, p, q):
 def test_data_frames():
     options = PreferenceFile(file="my votes")
     matrix = pd.DataFrame([[0.5, 0.75], [0.25, 0.5]], ["p", "q"], ["p", "q"])
-    assert read_contents(matrix, options).preferences().arms == ("p", "q")
+    assert read_tally(matrix, options).preferences().arms == ("p", "q")
     frame = pd.DataFrame({"winner": [1.0, np.nan], "loser": pd.Categorical([2, 2])})
     with pytest.raises(InputError, match="my votes: row 2, column 'winner' is empty"):
-        read_contents(frame, options).preferences()
+        read_tally(frame, options).preferences()
     frame = frame[:1].assign(at=pd.Timestamp("2024-03-01 01:00+02:00"))
-    found = read_contents(frame, options, ["at"]).vote_rows()
-    assert (found.arms, found.dates["at"][0]) == (("1", "2"), np.datetime64("2024-02-29T23:00"))
+    phases = {"date": "at", "period": ["2024-02-29 23:00", "2024-02-29 23:01"]}
+    found = read_tally(frame, PreferenceFile(file="v", **phases))
+    assert (found.arms, texts(found.situation)) == (("1", "2"), ["from 2024-02-29 23:00"])
 
 
 @given(
@@ -169,9 +172,9 @@ def test_a_table_of_ranks_equals_a_plain_count(ballots, unranked):
     ranks = pd.DataFrame(ballots, columns=list("pqr"), dtype=float)
     for entries, frame in (("ranks", ranks), ("ratings", 10 - ranks)):
         options = PreferenceFile(file="v", entries=entries, unranked=unranked)
-        tally = read_contents(frame.assign(voter_id=7), options).tally()
+        tally = read_tally(frame.assign(voter_id=7), options)
         assert np.array_equal(tally.wins * (1 - np.eye(3)), wins)
-        assert list(tally.overlap.values()) == overlap.tolist()
+        assert tally.overlap.tolist() == overlap.tolist()
 
 
 def test_a_rank_of_zero_is_doubted(read):
@@ -186,5 +189,15 @@ def test_rename_and_connected_on_a_matrix_and_rankings(read, refusal):
     assert (found.arms, found.matrix[0, 1]) == (("p", "q"), 0.75)
     rankings = "# ALTERNATIVE NAME 1: p\n# ALTERNATIVE NAME 2: old\n3: 1,2\n"
     assert read(rankings, "v.soc", rename={"old": "q"}).arms == ("p", "q")
-    assert "2 arms named 'p'" in refusal(rankings, "v.soc", rename={"old": "p"})
+    assert "named 'p' after `rename`" in refusal(rankings, "v.soc", rename={"old": "p"})
     assert "Did you mean 'old'?" in read(rankings, "v.soc", rename={"olde": "q"}).warnings[0]
+
+
+def test_a_repeated_column_of_ranks_is_not_blamed_on_rename(refusal):
+    assert "2 arms are named 'p'. Give" in refusal("p,q,p\n1,2,3\n2,1,3", entries="ranks")
+
+
+def test_a_vote_of_no_weight_connects_no_arms(read):
+    text = "winner,loser,w\np,q,1\nq,p,3\nq,r,0"
+    found = read(text, sample_weight="w", connected="largest")
+    assert (found.arms, found.matrix[0, 1]) == (("p", "q"), pytest.approx(0.25))

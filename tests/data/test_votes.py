@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from duelbudget.readers.options import PreferenceFile
-from duelbudget.readers.preferences import read_contents
+from duelbudget.readers.preferences import read_tally
 from duelbudget.support import limits
 
 
@@ -160,7 +160,7 @@ def test_observed_pairs_equal_a_plain_count_in_any_row_order(votes, seed):
         for rows in (votes, random.Random(seed).sample(votes, len(votes))):
             path = Path(folder, "votes.csv")
             path.write_text("left,right,winner\n" + "\n".join(map(",".join, rows)))
-            results.append(read_contents(path, PreferenceFile(file=path.name)).preferences())
+            results.append(read_tally(path, PreferenceFile(file=path.name)).preferences())
     found, shuffled = results
     assert np.array_equal(found.matrix, shuffled.matrix)
     for i, first in enumerate("pqrs"):

@@ -9,8 +9,8 @@ import pytest
 from scipy.special import expit
 
 from duelbudget import InputError, recommend, solve
+from duelbudget.readers.periods import checked_period, phases_of
 from duelbudget.sources import survey_contexts
-from duelbudget.sources.periods import checked_period, phases_of
 
 ARMS = np.array(list("abcde"))
 HORIZON = 1000
@@ -241,3 +241,10 @@ def test_age_groups_show_none(survey, from_votes, shared_data):
     keys = {"winner": "Item1 ID", "loser": "Item2 ID", "where": {"Is Control": 0}, "context": "Age"}
     for group in ({"group": "User ID"}, {}):
         assert gains(from_votes(answers.merge(people), **keys, **group)) == pytest.approx((0, 0))
+
+
+def test_the_warnings_of_a_table_of_features_are_shown(from_votes, tmp_path):
+    (tmp_path / "f.csv").write_bytes("name,town\nx,Orléans\ny,Besançon\n".encode("cp1252"))
+    features = {"file": "f.csv", "context": "name", "categories": "town"}
+    warnings = from_votes(DATED, context="who", features=features).warnings
+    assert any(warning.startswith("f.csv: it is not UTF-8") for warning in warnings)

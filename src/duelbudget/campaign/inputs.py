@@ -2,7 +2,6 @@
 
 import inspect
 import os
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
@@ -13,12 +12,12 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError
 
 from duelbudget.campaign.records import Duel
-from duelbudget.readers.tabular.cells import is_no_name
-from duelbudget.readers.tabular.names import tidy
+from duelbudget.readers.tabular.cells import is_no_name, tidy
 from duelbudget.readers.tabular.text import CONTROL
 from duelbudget.study.document import explain
 from duelbudget.support import limits
 from duelbudget.support.errors import InputError, listing, suggest
+from duelbudget.support.schema import distinct
 
 # One number, a number for each resource in order, or numbers by the resources' names.
 Amount: TypeAlias = float | Sequence[float] | Mapping[str, float]
@@ -89,13 +88,6 @@ def _positive(number: float) -> float:
     return number
 
 
-def _distinct(names: list[str]) -> list[str]:
-    for repeated, times in Counter(names).most_common(1):
-        if times > 1:
-            raise ValueError(f"it lists {repeated!r} {times} times. List it once.")
-    return names
-
-
 def _path(given: Any) -> Any:
     return os.fspath(given) if isinstance(given, os.PathLike) else given
 
@@ -112,10 +104,10 @@ Features = Annotated[list[Real], Field(max_length=limits.FEATURES), BeforeValida
 Location = Annotated[str, _STRICT, AfterValidator(_storable), BeforeValidator(_path)]
 Text = Annotated[str, _STRICT, AfterValidator(_storable), BeforeValidator(digits)]
 Name = Annotated[Text, AfterValidator(_readable)]
-Names = Annotated[list[Name], BeforeValidator(_keys), AfterValidator(_distinct)]
+Names = Annotated[list[Name], BeforeValidator(_keys), AfterValidator(distinct)]
 # Nobody looks a group up by its name, so it is tidied where another name would be refused.
 Group = Annotated[Text, AfterValidator(tidy), AfterValidator(_readable)]
-Voters = Annotated[list[Group], AfterValidator(_distinct)]
+Voters = Annotated[list[Group], AfterValidator(distinct)]
 _adapter = cache(TypeAdapter)
 
 

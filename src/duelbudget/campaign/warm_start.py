@@ -15,9 +15,8 @@ from duelbudget.readers.costs import read_costs
 from duelbudget.readers.options import CostFile, FileOptions, PreferenceFile
 from duelbudget.readers.preferences import read_vote_rows
 from duelbudget.readers.rows import TableSource
+from duelbudget.readers.tabular.column import Labelled
 from duelbudget.sources.fetch import ensure_file
-from duelbudget.sources.situation_votes import votes_of
-from duelbudget.study.sections import parse
 from duelbudget.support.errors import InputError, listing, suggest
 
 Options = TypeVar("Options", bound=FileOptions)
@@ -55,9 +54,9 @@ def record_earlier_data(log: DuelLog, votes: Any, costs: Any, algorithm: Algorit
 
 def _read_votes(given: Any, log: DuelLog) -> EarlierData:
     rows = read_vote_rows(*_table(given, "earlier_votes", PreferenceFile, {}))
-    names = np.array(rows.arms, dtype=object)
+    votes, names = rows.individual, np.array(rows.arms, dtype=object)
     known = np.isin(names, log.settings.arms)
-    usable = known[rows.first] & known[rows.second]
+    usable = known[votes.first] & known[votes.second]
     strangers = listing(names[~known], 5)
     if not usable.any():
         raise InputError(
@@ -67,20 +66,26 @@ def _read_votes(given: Any, log: DuelLog) -> EarlierData:
     log.warnings += rows.warnings
     if not usable.all():
         log.warnings.append(
-            f"{(~usable).sum():,} of {len(rows):,} earlier votes name something that is not an "
+            f"{(~usable).sum():,} of {len(usable):,} earlier votes name something that is not an "
             f"arm ({strangers}). They teach nothing unless it is added."
         )
-    votes, named = votes_of(rows), rows.group and next(iter(rows.groupings))
-    where = rows.context
-    contexts = [where.labels[code] for code in where.codes] if where else [None] * len(rows)
-    sides, results = names[[rows.first, rows.second]], (rows.share.tolist(), rows.weight.tolist())
+    x, y = names[votes.first], names[votes.second]
+    contexts, groups = (_texts(each, len(usable)) for each in (rows.situation, rows.group))
+    named = next(iter(votes.groupings)) if rows.group else None  # `groups` stands for this one
     return EarlierData(
-        votes=list(zip(*sides, contexts, *results, rows.group_names(), strict=True)),
+        votes=list(
+            zip(x, y, contexts, votes.share.tolist(), votes.weight.tolist(), groups, strict=True)
+        ),
         sides_as_shown=votes.sides_as_shown,
         cast=None if votes.cast is None else votes.cast.tolist(),
         groupings={n: codes.tolist() for n, codes in votes.groupings.items() if n != named},
         candidates={name: codes.tolist() for name, codes in votes.candidates.items()},
     )
+
+
+def _texts(column: Labelled | None, rows: int) -> list[str | None]:
+    """Each row's text, or None where it has none."""
+    return [column.labels[code] or None for code in column.codes] if column else [None] * rows
 
 
 def _costs_by_arm(given: dict[str, Any], log: DuelLog) -> Iterator[Cost]:
@@ -121,7 +126,7 @@ def _table(
     if not is_path and not hasattr(source, "columns"):
         raise InputError(f"`{key}` must be a path or a DataFrame, or hold one as its `file`.")
     with inputs.explained(key):
-        options = parse(model, keys | {"file": str(source) if is_path else key})
+        options = model.model_validate(keys | {"file": str(source) if is_path else key})
     if is_path:
         ensure_file(Path(options.file), options.url, options.sha256)
     return Path(options.file) if is_path else keys["file"], options

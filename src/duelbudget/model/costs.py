@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -73,6 +73,14 @@ class Costs:
         clipped = np.vectorize(clipped_normal_mean, otypes=[float])
         means: Floats = clipped(self.centre, self.noise_sd, self.ceiling)
         return means
+
+    def resampling(self, x: Sequence[Floats], y: Sequence[Floats] | None = None) -> "Costs":
+        """These costs, drawn from each arm's observations. `y` has the second slot's own."""
+        lengths = np.array([len(rows) for rows in (*x, *(y or ()))])
+        ends = lengths.cumsum()
+        spans = np.resize(np.column_stack([ends - lengths, ends]), (2, len(x), 2))
+        observations = np.concatenate([*x, *(y or ())])
+        return replace(self, distribution="resampled", observations=observations, spans=spans)
 
     def by_situation(self, count: int) -> CostTables:
         """The tables of `count` contexts or phases, whether or not their costs differ."""

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from duelbudget.model.objectives.borda import borda_scores
-from duelbudget.model.objectives.condorcet import condorcet_scores, condorcet_winners
+from duelbudget.model.objectives.condorcet import condorcet_winners
 from duelbudget.support import limits
 from duelbudget.support.arrays import Floats, Ints
 from duelbudget.support.errors import InputError
@@ -57,12 +57,6 @@ class Situations:
     def condorcet_winners(self) -> Ints:
         """Each situation's winner, or NO_WINNER."""
         return condorcet_winners(self.matrices)
-
-    @property
-    def condorcet(self) -> Floats | None:
-        """Each arm's chance against the situation's own winner, or None if any has no winner."""
-        scores = condorcet_scores(self.matrices)
-        return None if np.isnan(scores).any() else scores
 
     def phase_ends(self, horizon: int) -> Floats:
         """The rounds played when each phase ends, which need not be whole. Contexts have none."""

@@ -9,11 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from duelbudget.readers.options import FileOptions, PreferenceFile
-from duelbudget.readers.tabular.names import tidy
+from duelbudget.readers.tabular.cells import tidy
 from duelbudget.support import limits
 from duelbudget.support.arrays import Flags
 from duelbudget.support.errors import InputError, listing, suggest
-from duelbudget.votes.tally import Tally, too_many_arms
+from duelbudget.votes.tally import Tally
+
+
+def too_many_arms() -> InputError:
+    return InputError(
+        f"there are more than {limits.ARMS:,} arms, which is the limit. "
+        "Check that the right columns are read, or choose some arms with `arms`."
+    )
 
 
 def positions(names: Sequence[str], wanted: Iterable[str]) -> list[int]:
@@ -28,12 +35,16 @@ def positions(names: Sequence[str], wanted: Iterable[str]) -> list[int]:
 def choose_arms(
     names: Sequence[str], options: PreferenceFile, warnings: list[str]
 ) -> tuple[list[int], tuple[str, ...]]:
-    """Apply `rename` and `arms` to distinct names. Give the kept ones' positions and new names."""
+    """Apply `rename` and `arms` to the names of a matrix or of rankings.
+
+    Give the kept ones' positions and new names.
+    """
     warnings += idle_renames(names, options)
     new = [(options.rename or {}).get(name, name) for name in names]
     for name, times in Counter(new).most_common(1):
         if times > 1:
-            raise InputError(f"`rename` leaves {times} arms named {name!r}. Give each its own.")
+            cause = " after `rename`" if options.rename else ""
+            raise InputError(f"{times} arms are named {name!r}{cause}. Give each its own name.")
     order = positions(new, options.arms) if options.arms else list(range(len(new)))
     if len(order) > limits.ARMS:
         raise too_many_arms()
@@ -83,3 +94,4 @@ def keep_largest_group(tally: Tally) -> None:
     square = np.ix_(kept, kept)
     tally.arms, tally.wins = tuple(compress(tally.arms, kept)), tally.wins[square]
     tally.exact = None if tally.exact is None else tally.exact[square]
+    tally.overlap = None if tally.overlap is None else tally.overlap[kept]

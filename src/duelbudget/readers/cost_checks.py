@@ -8,9 +8,8 @@ import numpy as np
 
 from duelbudget.readers.options import CostFile
 from duelbudget.readers.rows import OR_UNUSED, Rows
-from duelbudget.readers.tabular.cells import is_missing
+from duelbudget.readers.tabular.cells import is_missing, words
 from duelbudget.readers.tabular.column import Codes, Column
-from duelbudget.readers.tabular.names import words
 from duelbudget.readers.tabular.numbers import rough_number
 from duelbudget.readers.vocabulary import COUNTS, GROUPS, spelling
 from duelbudget.support.arrays import Flags, Floats, Ints

@@ -9,8 +9,8 @@ import numpy as np
 from duelbudget.readers import vocabulary as usual
 from duelbudget.readers.options import CostFile
 from duelbudget.readers.rows import TableSource, sheets_of
+from duelbudget.readers.tabular.cells import key, matching, tidy, words
 from duelbudget.readers.tabular.column import Column, names_of
-from duelbudget.readers.tabular.names import key, matching, tidy, words
 from duelbudget.readers.tabular.numbers import has_numbers, is_number
 from duelbudget.readers.tabular.table import Table, find_table, only_sheet, widest_row
 from duelbudget.support.errors import InputError, listing
@@ -47,7 +47,8 @@ def find_cost_table(source: TableSource, options: CostFile, arms: tuple[str, ...
 
 
 def _is_header(row: list[str], options: CostFile) -> bool:
-    if named := [n for n in options.cost_columns() if n not in (options.add_columns or ())]:
+    given = options.named_columns(["columns", "sum_of", "pairs"])
+    if named := [name for name in given if name not in (options.add_columns or ())]:
         return sum(map(bool, row)) > 1 and all(matching(row, name) for name in named)
     if options.arm:
         names = matching(row, options.arm)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, compress, starmap
-from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -16,9 +15,8 @@ from duelbudget.readers.cost_columns import Side, Sum, columns_in, find_cost_tab
 from duelbudget.readers.options import CostFile
 from duelbudget.readers.repeats import Records, drop_copies, refuse_copies
 from duelbudget.readers.rows import Rows, TableSource, label_of, prepared
-from duelbudget.readers.tabular.cells import is_no_name
+from duelbudget.readers.tabular.cells import is_no_name, is_total, likeness, tidy
 from duelbudget.readers.tabular.column import Codes, Column, first_alike, names_of
-from duelbudget.readers.tabular.names import is_total, likeness, tidy
 from duelbudget.readers.tabular.numbers import CURRENCY, is_number
 from duelbudget.readers.tabular.table import Table, about
 from duelbudget.support.arrays import Flags, Floats
@@ -55,10 +53,13 @@ class CostTable:
             )
         tables, gaps = [], []
         for name in contexts:
-            chosen = [codes == code.get(name, -1) for codes in self.context_codes]
-            gaps += [(arm, name) for arm, rows in zip(arms, chosen, strict=True) if not rows.any()]
-            chosen = [rows | ~rows.any() for rows in chosen]
-            x, y = (list(map(getitem, slot, chosen)) for slot in (self.x, self.y or ()))
+            x, y = list(self.x), list(self.y or ())
+            for arm, codes in enumerate(self.context_codes):
+                if not (rows := codes == code.get(name, -1)).any():
+                    gaps.append((arms[arm], name))
+                    continue
+                for slot in filter(None, (x, y)):
+                    slot[arm] = slot[arm][rows]
             tables.append(CostTable(self.resources, x, y or None, self.notes))
         warnings = [
             f"{self.label}: {arm!r} has no row in context {name!r}, and takes its rows from all "
@@ -93,8 +94,8 @@ def _read(table: Table, options: CostFile, arms: tuple[str, ...], every_arm: boo
         drop_copies(rows, _records(rows, codes, costs))
     kept = rows.keep & (codes >= 0) & (codes < len(arms))
     # The sides of `pairs` are pooled, but `columns_y` is a second slot.
-    x, y = (slice(0, 1), slice(1, 2)) if options.columns_y else (slice(None), None)
-    arm, others = codes[x][kept[x]], list(known)[len(arms) :]
+    pooled = slice(1 if options.columns_y else None)
+    arm, others = codes[pooled][kept[pooled]], list(known)[len(arms) :]
     sizes = np.bincount(arm, minlength=len(arms))
     if (every_arm or not sizes.any()) and not sizes.all():
         raise _no_row(list(compress(arms, sizes == 0)), others, named, options)
@@ -114,16 +115,16 @@ def _read(table: Table, options: CostFile, arms: tuple[str, ...], every_arm: boo
         refuse_copies(rows, _records(rows, codes, costs))
 
     def by_arm(array: NDArray[Any]) -> list[NDArray[Any]]:
-        return np.split(array[kept[x]][np.argsort(arm, kind="stable")], np.cumsum(sizes)[:-1])
+        return np.split(array[kept[pooled]][np.argsort(arm, kind="stable")], np.cumsum(sizes)[:-1])
 
-    context, contexts = np.zeros(codes[x].shape, np.int32), tuple[str, ...]()
+    context, contexts = np.zeros(codes[pooled].shape, np.int32), tuple[str, ...]()
     for column in table.named(options.context, "context"):
-        context[:, rows.keep], contexts = rows.labels(column.position, "context")
+        context[:, rows.keep], contexts = rows.labels(column, "context")
     resources = tuple(column.name for column in columns_in(sides[0].costs))
     return CostTable(
         options.resource_names() if options.pairs or options.sum_of else resources,
-        by_arm(values[x]),
-        by_arm(values[y]) if y else None,
+        by_arm(values[pooled]),
+        by_arm(values[1:]) if options.columns_y else None,
         tuple(f"{table.sheet.label}: {note}" for note in rows.notes),
         tuple(f"{table.sheet.label}: {warning}" for warning in dict.fromkeys(rows.warnings)),
         contexts,

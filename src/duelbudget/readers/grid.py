@@ -9,8 +9,14 @@ from typing import NamedTuple
 from duelbudget.model.preferences import numbered_arms
 from duelbudget.readers.layout import HOW_TO_NAME, unrecognised
 from duelbudget.readers.rankings import RANKS_ADVICE
-from duelbudget.readers.tabular.cells import FORMULA_ADVICE, UNSAVED_FORMULA, holding, is_missing
-from duelbudget.readers.tabular.names import is_total, tidy
+from duelbudget.readers.tabular.cells import (
+    FORMULA_ADVICE,
+    UNSAVED_FORMULA,
+    holding,
+    is_missing,
+    is_total,
+    tidy,
+)
 from duelbudget.readers.tabular.numbers import is_number, parse, rough_number
 from duelbudget.readers.tabular.table import HEAD_ROWS, Sheet, is_fence, trimmed, widest_row
 from duelbudget.support import limits
@@ -69,10 +75,8 @@ def locate(sheet: Sheet, skip_rows: int) -> tuple[list[str], list[Row]]:
     _refuse_formulas(rows, table.header)
     names, body = _labelled(rows) or _unlabelled(rows, table.header)
     check_size(len(names))
-    name, times = Counter(names).most_common(1)[0]
-    if times > 1 or "" in names:
-        what = f"{times} arms are named {name!r}" if times > 1 else "an arm has no name"
-        raise InputError(f"{what}. Give each its own name.")
+    if "" in names:
+        raise InputError("an arm has no name. Give each its own name.")
     return names, body
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from duelbudget.readers import vocabulary as usual
 from duelbudget.readers.options import COLUMN_KEYS, PreferenceFile
+from duelbudget.readers.tabular.cells import key, matching, words
 from duelbudget.readers.tabular.column import Column, names_of
-from duelbudget.readers.tabular.names import key, matching, words
 from duelbudget.readers.tabular.numbers import is_number
 from duelbudget.readers.tabular.table import Table
 from duelbudget.readers.vocabulary import Pair, for_sides, is_flag, named_pairs, sides_of

@@ -11,8 +11,7 @@ from duelbudget.readers.arms import choose_arms
 from duelbudget.readers.grid import check_size, is_blank, locate
 from duelbudget.readers.options import PreferenceFile
 from duelbudget.readers.rankings import RANKS_ADVICE, looks_like_ranks
-from duelbudget.readers.tabular.cells import holding
-from duelbudget.readers.tabular.names import is_total, key
+from duelbudget.readers.tabular.cells import holding, is_total, key
 from duelbudget.readers.tabular.numbers import NumberReader, Numbers, parse
 from duelbudget.readers.tabular.table import Sheet
 from duelbudget.support.arrays import Flags, Floats
@@ -86,8 +85,9 @@ def _refuse(bad: Flags, describe: Callable[[int, int], str], advice: str) -> Non
 
 def _margins(names: tuple[str, ...], values: Floats, are_wins: bool) -> list[int]:
     """The place of a row and a column that hold the others' totals or means, if there is one."""
-    size = len(names)
-    for k in (size - 1, 0) if size > 2 else ():
+    if (size := len(names)) < 3:
+        return []
+    for k in (size - 1, 0):
         others = np.arange(size) != k
         inner = values[np.ix_(others, others)]
         margins = np.concatenate([values[others, k], values[k, others]])

@@ -3,21 +3,27 @@
 import codecs
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from duelbudget.readers.tabular.names import tidy, words
+from duelbudget.readers.periods import checked_period
+from duelbudget.readers.tabular.cells import tidy, words
 from duelbudget.support import limits
 from duelbudget.support.errors import KeyedError, unknown_key
-from duelbudget.support.schema import Real, Section, Whole
+from duelbudget.support.schema import Real, Section, Whole, distinct
 
 # The keys that each name one column of votes.
 COLUMN_KEYS = (
     *("winner", "loser", "arm_a", "arm_b"),
     *("score_a", "score_b", "wins_a", "wins_b", "count", "sample_weight"),
+)
+VOTE_KEYS = (*COLUMN_KEYS, "outcome", "ties")
+_ALL_COLUMN_KEYS = (
+    *("where", "unused", "record_id", "context", *VOTE_KEYS, "group", "swapped_where", "date"),
+    *("columns", "sum_of", "arm", "pairs", "columns_y", "categories"),
 )
 
 
@@ -92,15 +98,16 @@ def _shared_name(columns: Sequence[Any]) -> str:
     return "_".join(word for word in first if all(word in other for other in others)) or "cost"
 
 
-def _distinct(names: list[str]) -> list[str]:
-    for name, times in Counter(names).most_common(1):
-        if times > 1:
-            raise ValueError(f"{name!r} is listed {times} times. List it once.")
-    return names
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _texts_in(inner)
 
 
 Name = Annotated[str, Field(min_length=1), BeforeValidator(_as_text)]
-Names = Annotated[list[Name], BeforeValidator(_as_list), AfterValidator(_distinct)]
+Names = Annotated[list[Name], BeforeValidator(_as_list), AfterValidator(distinct)]
 # An outcome may be spelt as the empty string.
 Spellings = Annotated[list[Annotated[str, BeforeValidator(_as_cell)]], BeforeValidator(_as_list)]
 Conditions = dict[Name, Annotated[Any, AfterValidator(_condition)]]
@@ -128,10 +135,12 @@ class FileOptions(Section):
     record_id: Names | None = None
     context: Name | None = None
 
-    def named_columns(self) -> list[str]:
-        """Every column that these keys name."""
-        listed = (*(self.where or ()), *(self.unused or ()), *(self.record_id or ()))
-        return [*listed, *filter(None, [self.context])]
+    def named_columns(self, keys: Sequence[str] = _ALL_COLUMN_KEYS) -> list[str]:
+        """The columns that are named under these keys."""
+        given = {key: getattr(self, key, None) or [] for key in keys}
+        for key in given.keys() & {"where", "swapped_where"}:  # their values are cells
+            given[key] = list(given[key])
+        return list(_texts_in(list(given.values())))
 
     @field_validator("url")
     @classmethod
@@ -186,6 +195,8 @@ class PreferenceFile(FileOptions):
     separator: str | None = None
     # Left out, the groups are looked for in the file. An empty list declares rows independent.
     group: Names | None = None
+    date: Name | None = None
+    period: Annotated[Any, AfterValidator(checked_period)] = None
 
     a_wins: Spellings | None = None
     b_wins: Spellings | None = None
@@ -202,14 +213,15 @@ class PreferenceFile(FileOptions):
     fill_blanks: bool | None = None
     unranked: Literal["ignored", "last"] | None = None
 
-    def vote_columns(self) -> list[str]:
-        """The columns that are named for a role in a vote."""
-        single = (getattr(self, option) for option in COLUMN_KEYS)
-        return [*filter(None, single), *(self.outcome or ()), *(self.ties or ())]
-
-    def named_columns(self) -> list[str]:
-        others = (*(self.group or ()), *(self.swapped_where or ()))
-        return [*super().named_columns(), *self.vote_columns(), *others]
+    @model_validator(mode="after")
+    def _contexts_or_phases(self) -> Self:
+        if self.context and self.date:
+            raise KeyedError("date", "give `context` for contexts or `date` for phases, not both.")
+        if self.date and not self.period:
+            raise KeyedError("period", "say how long a phase is, as in `period: year`.")
+        if self.period and not self.date:
+            raise KeyedError("date", "name the column of dates that `period` divides.")
+        return self
 
     @model_validator(mode="after")
     def _one_shape(self) -> Self:
@@ -261,18 +273,6 @@ class CostFile(FileOptions):
             return tuple(names)
         return ("cost",) if self.sum_of else tuple(self.columns or ())
 
-    def cost_columns(self) -> list[str]:
-        """The columns that are named as costs, or as factors of them."""
-        sides = [entry for side in (self.pairs or {}).values() for entry in side]
-        names = []
-        for entry in (*(self.columns or ()), *sides, self.sum_of or {}):
-            names += [*entry, *entry.values()] if isinstance(entry, dict) else [entry]
-        return [name for name in names if isinstance(name, str)]
-
-    def named_columns(self) -> list[str]:
-        others = [*filter(None, [self.arm]), *(self.pairs or ()), *(self.columns_y or ())]
-        return [*super().named_columns(), *self.cost_columns(), *others]
-
     @model_validator(mode="after")
     def _one_form(self) -> Self:
         if self.pairs:
@@ -287,10 +287,6 @@ class CostFile(FileOptions):
             raise KeyedError(
                 "sum_of", "it stands in place of `columns`. For more resources, use `by_resource`."
             )
-        return self
-
-    @model_validator(mode="after")
-    def _one_column_a_resource(self) -> Self:
         if not 1 <= self.resources <= limits.RESOURCES:
             raise ValueError(
                 f"`columns` lists {self.resources}; give from 1 to {limits.RESOURCES}."

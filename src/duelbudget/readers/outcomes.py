@@ -1,14 +1,14 @@
 """What each cell of an outcome column means."""
 
 import re
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
 from duelbudget.readers import vocabulary as usual
-from duelbudget.readers.tabular.cells import is_missing, is_no_name
+from duelbudget.readers.tabular.cells import is_missing, is_no_name, key, tidy
 from duelbudget.readers.tabular.column import Codes, Column
-from duelbudget.readers.tabular.names import key, tidy
 from duelbudget.readers.tabular.numbers import is_number
 from duelbudget.readers.vocabulary import is_tie, spelling
 from duelbudget.readers.vote_table import VoteTable
@@ -24,6 +24,8 @@ _SYMBOLS = dict.fromkeys(usual.LEVEL, TIE)
 _SYMBOLS |= dict.fromkeys(("a>b", "b<a", "a>>b", "b<<a", "1-0"), A_WINS)
 _SYMBOLS |= dict.fromkeys(("b>a", "a<b", "b>>a", "a<<b", "0-1"), B_WINS)
 _DEGREES = re.compile("much|slightly|somewhat|strongly|clearly|significantly|prefer(red)?")
+_SIDE_NOUNS = (*usual.NOUNS, *usual.RARER_NOUNS, "answer", "output")
+_SIDE_ENDINGS = ("", "win", "wins", "won", "better", "isbetter", "vote")
 _LOST = {"loss", "lost", "lose", "loser", "l", "false", "no"}
 
 
@@ -166,8 +168,8 @@ def _side_words(name_a: str, name_b: str, numbered: bool) -> dict[str, int]:
         words["x"] = TIE
     for sides in [*general, *([own] if own else []), (key(name_a), key(name_b))]:
         for side, result in zip(sides, (A_WINS, B_WINS), strict=True):
-            for noun in (*usual.NOUNS, *usual.RARER_NOUNS, "answer", "output") if side else ():
-                for end in ("", "win", "wins", "won", "better", "isbetter", "vote"):
+            if side:
+                for noun, end in product(_SIDE_NOUNS, _SIDE_ENDINGS):
                     words[noun + side + end] = words[side + noun + end] = result
     if own and "home" in own:
         words |= {"h": words["home"], "a": words["away"], "d": TIE, "b": UNKNOWN}

@@ -4,7 +4,6 @@ A voter casts one vote on each pair of arms that they rank. Equal ranks are ties
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
@@ -13,16 +12,16 @@ import numpy as np
 from duelbudget.readers.arms import choose_arms
 from duelbudget.readers.options import PreferenceFile
 from duelbudget.readers.rows import Rows
-from duelbudget.readers.tabular.cells import is_missing
+from duelbudget.readers.tabular.cells import is_missing, tidy, words
 from duelbudget.readers.tabular.column import Column
-from duelbudget.readers.tabular.names import tidy, words
 from duelbudget.readers.tabular.numbers import has_numbers, is_number
 from duelbudget.readers.tabular.table import Sheet, Table, check_row_count, widest_row
 from duelbudget.readers.tabular.text import TextFile
 from duelbudget.readers.vocabulary import COUNTS, VOTERS, spelt_as
-from duelbudget.readers.vote_rows import RankingTally
+from duelbudget.support.arrays import Floats
 from duelbudget.support.errors import InputError, listing
 from duelbudget.support.words import counted
+from duelbudget.votes.tally import Tally
 
 RANKS_ADVICE = (
     "If each column is an arm and each row holds one voter's ranks, with the best lowest, set "
@@ -57,7 +56,7 @@ def looks_like_ranks(sheet: Sheet) -> bool:
     return len(rows) != len(columns) or any(c.isdecimal() and int(c) for c in diagonal)
 
 
-def read_ranks(table: Table, options: PreferenceFile) -> RankingTally:
+def read_ranks(table: Table, options: PreferenceFile) -> Tally:
     warnings: list[str] = []
     columns, arms = _arm_columns(table, options, warnings)
     rows, skip = Rows(table, options, columns), options.skip or ()
@@ -70,10 +69,23 @@ def read_ranks(table: Table, options: PreferenceFile) -> RankingTally:
     elif (ranks == 0).any():
         warnings.append("0 was read as the best rank. If it means unranked, set `skip: 0`.")
     note = f"read the {options.entries} of {counted(len(ranks), 'voter')} for {listing(arms, 8)}."
-    wins = np.zeros((len(arms), len(arms)))
-    tally = RankingTally(arms, wins, [note, *rows.notes], rows.warnings + warnings)
-    tally.add(ranks, np.ones(len(ranks)), options.unranked == "last")
-    return tally
+    wins, overlap = _count(ranks, np.ones(len(ranks)), options.unranked == "last")
+    return Tally(arms, wins, [note, *rows.notes], rows.warnings + warnings, overlap=overlap)
+
+
+def _count(ranks: Floats, voters: Floats, unranked_last: bool) -> tuple[Floats, Floats]:
+    """The wins and the overlap of rankings by arms, where lower is better and NaN is unranked."""
+    given, arms = ~np.isnan(ranks), ranks.shape[1]
+    ranked = given.sum(axis=1, keepdims=True)
+    votes = np.where(given, ranked - 1, 0)
+    if unranked_last:
+        votes = np.where(given, arms - 1, ranked)
+        ranks = np.where(given, ranks, np.inf)
+    wins = np.zeros((arms, arms))
+    for arm, rows in enumerate(given.T):
+        own, rivals = ranks[rows, arm, None], ranks[rows]
+        wins[arm] = voters[rows] @ ((own < rivals) + (own == rivals) / 2)
+    return wins, voters @ (votes * (votes - 1))
 
 
 def _numeric_columns(table: Table) -> list[Column]:
@@ -101,26 +113,28 @@ def _arm_columns(
         raise InputError(
             f"none of the columns {listing(table.header)} holds ranks. List the `arms`."
         )
-    for name in () if options.arms else _COUNT_NAMES.intersection(map(str.casefold, arms)):
+    if not options.arms and (counts := [arm for arm in arms if arm.casefold() in _COUNT_NAMES]):
         raise InputError(
-            f"column {name!r} would be read as an arm. Give each voter a row of their own, and "
-            "list the column under `unused`."
+            f"column {counts[0]!r} would be read as an arm. Give each voter a row of their own, "
+            "and list the column under `unused`."
         )
     return [columns[i] for i in order], arms
 
 
-def read_preflib(file: TextFile, options: PreferenceFile) -> RankingTally:
+def read_preflib(file: TextFile, options: PreferenceFile) -> Tally:
     names, declared, old_header = _preflib_header(file)
     warnings = list(file.warnings)
     order, arms = choose_arms(list(names.values()), options, warnings)
-    tally = RankingTally(arms, np.zeros((len(arms), len(arms))), [], warnings)
+    wins, overlap = np.zeros((len(arms), len(arms))), np.zeros(len(arms))
     chosen, lines = np.array(list(names))[order].tolist(), _rankings(file, names, old_header)
     voters = partial = 0
     while block := list(islice(lines, 4096)):
         voters += sum(count for count, _ in block)
         partial += sum(count for count, ranks in block if len(ranks) < len(names))
         places = np.array([list(map(ranks.get, chosen)) for _, ranks in block], float)
-        tally.add(places, np.array([n for n, _ in block], float), options.unranked == "last")
+        counts = np.array([count for count, _ in block], float)
+        more_wins, more_overlap = _count(places, counts, options.unranked == "last")
+        wins, overlap = wins + more_wins, overlap + more_overlap
     if not voters:
         raise InputError("there are no rankings. Write them as in `12: 3,1,{2,4}`.")
     if declared.get("VOTERS", voters) != voters:
@@ -128,17 +142,15 @@ def read_preflib(file: TextFile, options: PreferenceFile) -> RankingTally:
             f"the header says NUMBER VOTERS is {declared['VOTERS']:,}, but the rankings count "
             f"{voters:,}. Get the whole file, or correct the header."
         )
-    tally.notes = [
-        f"read the rankings of {counted(voters, 'voter')}; a tie is half a win for each."
-    ]
+    notes = [f"read the rankings of {counted(voters, 'voter')}; a tie is half a win for each."]
     if partial:
         treatment = (
             "These lose to all that the voter ranked."
             if options.unranked == "last"
             else "These are not compared; `unranked: last` makes them lose to the ranked ones."
         )
-        tally.notes.append(f"{counted(partial, 'voter')} left alternatives unranked. {treatment}")
-    return tally
+        notes.append(f"{counted(partial, 'voter')} left alternatives unranked. {treatment}")
+    return Tally(arms, wins, notes, warnings, overlap=overlap)
 
 
 def _preflib_header(file: TextFile) -> tuple[dict[int, str], dict[str, int], int]:
@@ -176,9 +188,6 @@ def _preflib_header(file: TextFile) -> tuple[dict[int, str], dict[str, int], int
             f"the header names {len(names)} of {declared.get('ALTERNATIVES', 'the')} alternatives. "
             "Give each a line such as `# ALTERNATIVE NAME 1: Tea`, as current PrefLib files do."
         )
-    repeated, times = Counter(names.values()).most_common(1)[0]
-    if times > 1:
-        raise InputError(f"{times} alternatives are named {repeated!r}. Give each its own name.")
     return names, declared, end
 
 

@@ -170,14 +170,16 @@ class _Repeats:
         self.flipped: Flags = records.flipped[copies] != records.flipped[originals]
 
         self.identical, self.voters_differ = np.ones(len(copies), bool), False
-        for other in rows.others if len(copies) else ():
+        self.differences, self.expected, self.kinds = 0, 0.0, 0
+        if not len(copies):
+            return
+        for other in rows.others:
             same = other.codes[copies] == other.codes[originals]
             if other.words & usual.VOTERS or other.role in ("group", "context"):
                 self.voters_differ |= bool(same.mean() < 0.5)
             self.identical &= same
         is_return = self.flipped & ~self.identical & records.has_return_matches
         self.differences = int(np.count_nonzero(~self.agree | is_return))
-        self.expected, self.kinds = 0.0, 0
         if len(copies) > 20 * self.differences:  # or else no test below could pass
             self._compare_with_chance()
 

@@ -10,14 +10,20 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from duelbudget.readers.options import FileOptions
-from duelbudget.readers.tabular.cells import is_missing, is_no_name
+from duelbudget.readers.tabular.cells import (
+    is_missing,
+    is_no_name,
+    is_total,
+    matching,
+    natural,
+    tidy,
+)
 from duelbudget.readers.tabular.column import Column, Labelled
 from duelbudget.readers.tabular.dates import dates_in, period, required_dates
 from duelbudget.readers.tabular.formats import open_sheets
-from duelbudget.readers.tabular.names import is_total, matching, natural, tidy
 from duelbudget.readers.tabular.numbers import NumberReader
 from duelbudget.readers.tabular.table import Sheet, Table
-from duelbudget.support.arrays import Flags, Floats
+from duelbudget.support.arrays import Flags
 from duelbudget.support.errors import InputError, listing, suggest
 from duelbudget.support.words import counted
 
@@ -37,10 +43,9 @@ def label_of(source: TableSource, options: FileOptions) -> str:
     return source.name if isinstance(source, Path) else options.file
 
 
-def sheets_of(source: TableSource, options: FileOptions, extra: Sequence[str] = ()) -> list[Sheet]:
+def sheets_of(source: TableSource, options: FileOptions) -> list[Sheet]:
     if isinstance(source, Path):
-        named = [*options.named_columns(), *extra]
-        return open_sheets(source, options.sheet, options.encoding, named)
+        return open_sheets(source, options.sheet, options.encoding, options.named_columns())
     from duelbudget.readers.tabular.columnar import frame_sheet
 
     if source.empty:
@@ -74,9 +79,9 @@ class Rows:
         options: FileOptions,
         needed: Sequence[Column],
         names: Sequence[Column] = (),
-        **roles: Iterable[str] | None,
+        **roles: str | Iterable[str] | None,
     ) -> None:
-        self.table, self.columns, self.options = table, table.columns, options
+        self.table, self.options = table, options
         self.reader = NumberReader(table.sheet.delimiter, options.decimal)
         self.notes: list[str] = []
         labels = {"context": options.context, "record_id": options.record_id}
@@ -95,11 +100,13 @@ class Rows:
 
         empty = self.keep.copy()
         for column in needed:
-            column.refuse_formulas(self.keep & ~totals)
             if column.position < table.width and empty.any():
                 empty &= ~column.filled()
         self.keep &= ~empty
         self.warn(empty, "skipped {} with nothing in the columns that are read")
+        for column in table.columns:
+            if column in wanted:
+                column.refuse_formulas(self.keep & ~totals)
 
     def _totals(self, columns: list[Column], names: Sequence[Column]) -> Flags:
         """Mark the last row if one of these columns calls it a total."""
@@ -130,23 +137,14 @@ class Rows:
             number, first = counted(int(rows.sum()), "row"), self.table.first_row + rows.argmax()
             self.warnings.append(f"{what.format(number)}, starting at row {first}.")
 
-    def numbers(
-        self, cells: Iterable[tuple[int, Flags]], options: FileOptions, advice: str
-    ) -> tuple[list[Floats], list[str]]:
-        """The values and the unit of some rows of some columns."""
-        chosen = [(self.columns[i], rows) for i, rows in cells]
-        values, units = self.reader.read(chosen, advice)
-        return [each[rows] for each, (_, rows) in zip(values, chosen, strict=True)], units
-
     def refuse_non_names(self, column: Column, what: str, excused: Flags | bool = False) -> None:
         column.refuse(
             self.keep & column.map(is_no_name, bool) & ~np.asarray(excused),
             f"That is not the name of {what}. Correct the cell, or delete the row.",
         )
 
-    def labels(self, position: int, option: str) -> Labelled:
+    def labels(self, column: Column, option: str) -> Labelled:
         """The kept rows' `context` or category, with the labels in natural order."""
-        column = self.columns[position]
         self.refuse_non_names(column, f"a {option}")
         column.refuse(
             self.keep & ~column.filled(),
@@ -225,14 +223,6 @@ class Rows:
             first, last = _bound(bounds[0], key), _bound(bounds[-1], key)
         given[given] = ((values >= first) | (low is None)) & ((values <= last) | (high is None))
         return given
-
-
-def select_rows(
-    table: Table, options: FileOptions, needed: Sequence[int], optional: Sequence[int]
-) -> Rows:
-    """`Rows` with its columns given by position. The `optional` ones are read in full too."""
-    features = [table.header[i] for i in optional]
-    return Rows(table, options, [table.columns[i] for i in needed], features=features)
 
 
 def _bound(text: str, key: str) -> Any:

@@ -12,9 +12,8 @@ import numpy as np
 
 from duelbudget.readers import vocabulary as usual
 from duelbudget.readers.rows import OR_UNUSED
-from duelbudget.readers.tabular.cells import FORMULA_ADVICE, UNSAVED_FORMULA, is_missing
+from duelbudget.readers.tabular.cells import FORMULA_ADVICE, UNSAVED_FORMULA, is_missing, key, words
 from duelbudget.readers.tabular.column import Column, first_alike, names_of
-from duelbudget.readers.tabular.names import key, words
 from duelbudget.readers.tabular.numbers import is_number, rough_numbers
 from duelbudget.readers.vocabulary import is_flag, is_level, is_tie, is_void, spelling
 from duelbudget.readers.vote_table import VoteTable
@@ -240,7 +239,9 @@ def has_unread_order(rows: VoteTable) -> bool:
 
     That is refused, unless the outcomes name their winners and so mean the same in either order.
     """
-    for column in () if rows.layout.a_won else rows.unread:
+    if rows.layout.a_won:
+        return False
+    for column in rows.unread:
         if len(column.labels) > 4 or column.role:
             continue
         values = column.values(rows.keep)

@@ -125,6 +125,6 @@ def _refuse_idle_keys(rows: VoteTable) -> None:
     for option in ("a_wins", "b_wins", "tie", *skip, *about_outcomes):
         if getattr(options, option) and not layout.outcomes:
             raise InputError(f"`{option}` needs an outcome column. Name it with `outcome`.")
-    for option in ("swapped", "swapped_where", "both_sides") if layout.a_won else ():
-        if getattr(options, option):
+    for option in ("swapped", "swapped_where", "both_sides"):
+        if getattr(options, option) and layout.a_won:
             raise InputError(f"`{option}` is for two sides. Name them with `arm_a` and `arm_b`.")

@@ -1,14 +1,14 @@
 """The usual words in files of votes: the names of columns, and the spellings of outcomes.
 
-Names are in the form that `names.key` gives them, and outcomes in that of `spelling`.
+Names are in the form that `cells.key` gives them, and outcomes in that of `spelling`.
 """
 
 import re
 from collections.abc import Iterable, Sequence
 from itertools import product
 
+from duelbudget.readers.tabular.cells import key, tidy
 from duelbudget.readers.tabular.column import Column
-from duelbudget.readers.tabular.names import key, tidy
 from duelbudget.support.arrays import Flags
 
 Sides = tuple[str, str]

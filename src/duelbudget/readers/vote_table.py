@@ -2,25 +2,23 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import chain
 
 import numpy as np
 
 from duelbudget.readers import vocabulary as usual
-from duelbudget.readers.arms import idle_renames, positions
+from duelbudget.readers.arms import idle_renames, positions, too_many_arms
 from duelbudget.readers.layout import find_layout
 from duelbudget.readers.options import PreferenceFile
 from duelbudget.readers.rows import Rows
-from duelbudget.readers.tabular.cells import as_text, is_nested
+from duelbudget.readers.tabular.cells import as_text, is_nested, tidy
 from duelbudget.readers.tabular.column import Column, first_alike
-from duelbudget.readers.tabular.names import tidy
 from duelbudget.readers.tabular.numbers import is_number
 from duelbudget.readers.tabular.table import Table
 from duelbudget.support import limits
 from duelbudget.support.arrays import Ints
 from duelbudget.support.errors import InputError, listing
-from duelbudget.votes.tally import too_many_arms
 
 _QUOTED = r"'[^']*'|\"[^\"]*\""
 # As Python and NumPy print a list of names.
@@ -36,10 +34,14 @@ class VoteTable(Rows):
 
     options: PreferenceFile
 
-    def __init__(self, table: Table, options: PreferenceFile, dates: Sequence[str]) -> None:
+    def __init__(self, table: Table, options: PreferenceFile) -> None:
         self.layout = layout = find_layout(table, options)
         self.sides: tuple[str, ...] = usual.sides_of(layout.a.name, layout.b.name) or ()
-        roles = {"group": options.group, "date": dates, "swapped_where": options.swapped_where}
+        roles = {
+            "group": options.group,
+            "date": options.date,
+            "swapped_where": options.swapped_where,
+        }
         super().__init__(table, options, layout.columns, [layout.a, layout.b], **roles)
         if not self.keep.any():
             raise InputError("there are no votes below the header. Export the data again.")

@@ -1,35 +1,55 @@
 """Read the votes of a table."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 
 from duelbudget.readers import vocabulary as usual
-from duelbudget.readers.arms import largest_group, positions
+from duelbudget.readers.arms import largest_group, positions, too_many_arms
 from duelbudget.readers.counts import check_count, check_match_points
 from duelbudget.readers.options import PreferenceFile
+from duelbudget.readers.periods import phases_of
 from duelbudget.readers.repeats import count_votes_once
-from duelbudget.readers.tabular.cells import is_missing
-from duelbudget.readers.tabular.column import Codes, Column, names_of
+from duelbudget.readers.tabular.cells import is_missing, lookalikes, natural
+from duelbudget.readers.tabular.column import Codes, Column, Labelled, names_of
 from duelbudget.readers.tabular.dates import required_dates
-from duelbudget.readers.tabular.names import likeness, natural
 from duelbudget.readers.tabular.table import Table
 from duelbudget.readers.unread_checks import check_unread, has_unread_order
 from duelbudget.readers.verdicts import Verdicts, read_verdicts
-from duelbudget.readers.vote_rows import ROW, VoteRows
 from duelbudget.readers.vote_table import VoteTable
 from duelbudget.support import limits
 from duelbudget.support.arrays import Floats
 from duelbudget.support.errors import InputError, listing
 from duelbudget.support.words import counted, whole
-from duelbudget.votes.tally import too_many_arms
+from duelbudget.votes.posterior.pairs import ratio, sums
+from duelbudget.votes.posterior.votes import Votes
+from duelbudget.votes.tally import Tally
+
+# The grouping of the votes that come from one row of the file.
+ROW = "row"
 
 
-def read_votes(table: Table, options: PreferenceFile, date_columns: Sequence[str] = ()) -> VoteRows:
-    """The votes that the study keeps, with their dates in any `date_columns`."""
-    rows = VoteTable(table, options, date_columns)
+@dataclass(eq=False, kw_only=True)
+class VoteRows(Tally):
+    """The tally of a table, with its `individual` votes and each one's `row` in the file.
+
+    The votes' groupings are the columns of the key `group`, and `ROW` where a row gives several
+    votes. Without that key, the unread columns in which some values repeat are the candidates.
+    """
+
+    individual: Votes
+    row: Codes
+    group: Labelled | None  # in the first column of `group`
+    situation: Labelled | None  # the context, or the phase
+
+    def votes(self) -> Votes:
+        return self.individual
+
+
+def read_votes(table: Table, options: PreferenceFile) -> VoteRows:
+    """The votes that the study keeps."""
+    rows = VoteTable(table, options)
     check_match_points(rows)
     check_count(rows)
     rows.notes.insert(0, _describe(rows))
@@ -50,36 +70,52 @@ def read_votes(table: Table, options: PreferenceFile, date_columns: Sequence[str
     groups = table.named(options.group, "group")
     for column in groups:
         rows.refuse_non_names(column, "a group")
-    groupings = _groupings(rows, rows.unread if options.group is None else groups, votes.row)
+    groupings = _groupings(rows, groups, votes.row)
     if len(rows.layout.outcomes) > 1 or any(len(members) > 1 for members in rows.lists.values()):
         groupings[ROW] = at
-    group = groups[0].labelled(rows.keep) if groups else None
-    context = None
-    if options.context:
-        context = rows.labels(table.column(options.context, "context").position, "context")
-    listed = {name for name, code in rows.known.items() if code not in rows.lists}
-    return VoteRows(
-        label=table.sheet.label,
-        arms=arms,
-        first=votes.first,
-        second=votes.second,
-        share=votes.share,
-        weight=weight,
-        cast=votes.times,
-        row=votes.row + table.first_row,
+    individual = Votes(
+        arms,
+        votes.first,
+        votes.second,
+        votes.share,
+        weight,
+        groupings,
+        candidates=_groupings(rows, rows.unread, votes.row) if options.group is None else {},
         sides_as_shown=is_ordered and _are_as_shown(votes, rows),
-        left_out=tuple(sorted(listed.difference(arms), key=natural)),
-        groupings=groupings,
-        groupings_declared=options.group is not None,
-        group=group and group._replace(codes=group.codes[at]),
-        context=context and context._replace(codes=context.codes[at]),
-        dates={
-            name: required_dates(table.column(name, "date"), rows.keep, options.day_first)[at]
-            for name in date_columns
-        },
-        notes=tuple(rows.notes),
-        warnings=tuple(dict.fromkeys(rows.warnings + _doubtful_names(arms, rows))),
+        cast=None if votes.weight is None else votes.times,
     )
+    listed = {name for name, code in rows.known.items() if code not in rows.lists}
+    situation = _situations(rows)
+    return VoteRows(
+        arms,
+        _wins(individual),
+        rows.notes,
+        list(dict.fromkeys(rows.warnings + _doubtful_names(arms, rows))),
+        left_out=tuple(sorted(listed.difference(arms), key=natural)),
+        individual=individual,
+        row=votes.row + table.first_row,
+        group=groups[0].labelled(rows.keep).take(at) if groups else None,
+        situation=situation and situation.take(at),
+    )
+
+
+def _situations(rows: VoteTable) -> Labelled | None:
+    """The context or the phase of each kept row."""
+    options, table = rows.options, rows.table
+    if options.date:
+        dates = required_dates(table.column(options.date, "date"), rows.keep, options.day_first)
+        return phases_of(dates, options.period)
+    if options.context:
+        return rows.labels(table.column(options.context, "context"), "context")
+    return None
+
+
+def _wins(votes: Votes) -> Floats:
+    """The wins of arm i over arm j."""
+    i, j, size = votes.first, votes.second, len(votes.arms)
+    wins = sums(i * size + j, votes.share * votes.weight, size * size)
+    wins += sums(j * size + i, (1 - votes.share) * votes.weight, size * size)
+    return wins.reshape(size, size)
 
 
 def _one_for_each_rival(votes: Verdicts, rows: VoteTable) -> Verdicts:
@@ -104,7 +140,7 @@ def _between_chosen_arms(votes: Verdicts, rows: VoteTable) -> tuple[Verdicts, tu
     if not len(votes.row):
         raise InputError("every vote is left out by `arms` or `skip`. Keep some.")
     if options.connected:
-        cast = votes.take(votes.times > 0)
+        cast = votes.take(votes.times * (1 if votes.weight is None else votes.weight) > 0)
         inside = largest_group(names, cast.first, cast.second, rows.notes)
         votes = votes.take(inside[votes.first] & inside[votes.second])
     present = np.zeros(len(names), bool)
@@ -132,9 +168,8 @@ def _weighted(votes: Verdicts, rows: VoteTable, arms: int) -> Floats:
     if votes.weight is None:
         return votes.times
     pairs = np.minimum(votes.first, votes.second) * arms + np.maximum(votes.first, votes.second)
-    sums, squares = (np.bincount(pairs, votes.times * votes.weight**power) for power in (1, 2))
-    scale = np.divide(sums, squares, out=np.zeros_like(sums), where=squares > 0)
-    scaled: Floats = votes.times * votes.weight * scale[pairs]
+    weights, squares = (sums(pairs, votes.times * votes.weight**power, arms**2) for power in (1, 2))
+    scaled: Floats = votes.times * votes.weight * ratio(weights, squares)[pairs]
     rows.notes.append(f"with their weights, they are worth {whole(scaled.sum())} unweighted votes.")
     return scaled
 
@@ -183,20 +218,16 @@ def _describe(rows: VoteTable) -> str:
         "weights": names(layout.sample_weight),
     }
     parts += [f"{role} from {columns}" for role, columns in roles.items() if columns]
-    unused = [c for c in rows.columns if c.name and not c.role and c not in layout.columns]
+    unused = [c for c in rows.table.columns if c.name and not c.role and c not in layout.columns]
     return f"took {', '.join(parts)}." + (f" Not used: {names_of(unused, 8)}." if unused else "")
 
 
 def _doubtful_names(arms: tuple[str, ...], rows: VoteTable) -> list[str]:
-    alike = defaultdict(list)
-    for arm in arms:
-        alike[likeness(arm)].append(arm)
     warnings = [
         f"{listing(group)} differ only in case, spacing or the like, and are read as different "
         "arms. To merge them, use `rename`."
-        for group in alike.values()
-        if len(group) > 1
-    ][:5]
+        for group in lookalikes(arms)[:5]
+    ]
     if rows.layout.a_won and (ties := [arm for arm in arms if usual.is_tie(arm)]):
         warnings.append(
             f"{listing(ties)} is read as an arm. To record a tie, name both arms and add a "

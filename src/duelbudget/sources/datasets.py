@@ -9,8 +9,9 @@ from duelbudget.model.preferences import Preferences, numbered_arms
 from duelbudget.sources.cost_sources import CostSource
 from duelbudget.sources.source import Folders, PreferenceSource
 from duelbudget.sources.standard_matrices import UPPER_TRIANGLES, standard_matrix
-from duelbudget.sources.survey import CAR_NAMES, engine_costs, survey_preferences
+from duelbudget.sources.survey import CAR_NAMES, engine_costs, survey_preferences, survey_tally
 from duelbudget.support.errors import InputError, KeyedError, suggest
+from duelbudget.votes.tally import Tally
 
 SURVEY_DATASETS = "cars", "survey"
 
@@ -29,6 +30,12 @@ class Dataset(PreferenceSource):
         if self.dataset in SURVEY_DATASETS:
             return CAR_NAMES
         return numbered_arms(len(standard_matrix(self.dataset)))
+
+    def may_have_votes(self) -> bool:
+        return self.dataset in SURVEY_DATASETS
+
+    def tally(self, folders: Folders) -> Tally:
+        return survey_tally(folders.survey, self.dataset)
 
     def build(self, folders: Folders) -> Preferences:
         if self.dataset in SURVEY_DATASETS:

@@ -2,21 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
+from pydantic import model_validator
 
 from duelbudget.model.costs import Costs
 from duelbudget.model.preferences import Preferences
+from duelbudget.model.situations import CONTEXT, PHASE
 from duelbudget.readers.costs import CostTable, read_costs
 from duelbudget.readers.options import CostFile, FileOptions, PreferenceFile
-from duelbudget.readers.preferences import Contents, read_contents
+from duelbudget.readers.preferences import read_tally
 from duelbudget.readers.rows import TableSource
+from duelbudget.readers.votes import VoteRows
+from duelbudget.sources.context_features import FeatureFile
 from duelbudget.sources.cost_sources import CostSource
 from duelbudget.sources.fetch import ensure_file
+from duelbudget.sources.situation_votes import Weights, shrunk_preferences
 from duelbudget.sources.source import Folders, PreferenceSource
 from duelbudget.support.arrays import Floats
 from duelbudget.support.errors import KeyedError
 from duelbudget.support.locations import data_path
+from duelbudget.votes.tally import Tally
 
 
 def table_source(options: FileOptions, folders: Folders) -> TableSource:
@@ -30,17 +37,40 @@ def table_source(options: FileOptions, folders: Folders) -> TableSource:
 
 
 class PreferencesFromFile(PreferenceFile, PreferenceSource):
+    weights: Weights = "votes"
+    features: FeatureFile | None = None
+
+    @model_validator(mode="after")
+    def _keys_have_situations(self) -> Self:
+        if self.features and not self.context:
+            raise KeyedError("features", "only contexts have them. Name their `context` column.")
+        if "weights" in self.model_fields_set and not (self.context or self.date):
+            raise KeyedError(
+                "weights",
+                "only contexts and phases have them. Name a column with `context` or `date`, or "
+                "weight the votes with `sample_weight`.",
+            )
+        return self
+
     def known_arms(self) -> tuple[str, ...] | None:
         return tuple(self.arms) if self.arms else None
 
-    def build(self, folders: Folders) -> Preferences:
-        return self.contents(folders).preferences()
+    def situations(self) -> tuple[str | None, int]:
+        return CONTEXT if self.context else PHASE if self.date else None, 1
 
-    def contents(self, folders: Folders, *dates: str) -> Contents:
-        """What the file holds, with the dates of the named columns."""
-        return folders.once(
-            self, dates, lambda: read_contents(table_source(self, folders), self, dates)
-        )
+    def may_have_votes(self) -> bool:
+        return self.entries not in ("probabilities", "percentages") and not self.fill_blanks
+
+    def tally(self, folders: Folders) -> Tally:
+        return folders.once(self, (), lambda: read_tally(table_source(self, folders), self))
+
+    def build(self, folders: Folders) -> Preferences:
+        found, (kind, _), features = self.tally(folders), self.situations(), None
+        if not (kind and isinstance(found, VoteRows) and found.situation):
+            return found.preferences()
+        if file := self.features:
+            features = file.read(table_source(file, folders), found.situation.labels)
+        return shrunk_preferences(found, kind, self.weights, features)
 
 
 class CostsFromFile(CostFile, CostSource):
@@ -84,8 +114,4 @@ class CostsFromFile(CostFile, CostSource):
                 "noise_sd" if any(self.noise_sd) else "distribution",
                 f"{self.file} has several rows for an arm, which are resampled. Remove this key.",
             )
-        lengths = np.array([[len(rows) for rows in slot] for slot in slots], dtype=np.int64)
-        observations = np.concatenate([*slots[0], *(table.y or ())])
-        ends = lengths.cumsum().reshape(2, -1) if table.y else lengths.cumsum(axis=1)
-        spans = np.stack([ends - lengths, ends], axis=2)
-        return replace(costs, distribution="resampled", observations=observations, spans=spans)
+        return costs.resampling(table.x, table.y)

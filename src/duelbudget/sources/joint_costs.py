@@ -35,17 +35,12 @@ def join_costs(parts: Mapping[str, Costs]) -> Costs:
     # A duel draws all its resources from one distribution, and only a table can hold any mixture.
     arms = costs.centre.shape[1]
     most = min(JOINT_ROWS, _ROWS_FOR_ALL_ARMS // arms)
-    tables = [_joint_rows(each, slot, arm, most) for slot in range(2) for arm in range(arms)]
-    lengths = np.array([len(table) for table in tables]).reshape(2, arms)
-    ends = lengths.cumsum().reshape(2, arms)
+    x, y = ([_joint_rows(each, slot, arm, most) for arm in range(arms)] for slot in range(2))
     return replace(
-        costs,
+        costs.resampling(x, y),
         centre=np.concatenate([part.mean for part in each], axis=2),
         noise_sd=np.zeros(len(each)),
-        distribution="resampled",
         measurements=np.concatenate([part.measured for part in each], axis=2),
-        observations=np.concatenate(tables),
-        spans=np.stack([ends - lengths, ends], axis=2),
     )
 
 

@@ -12,6 +12,7 @@ from duelbudget.model.preferences import Preferences, numbered_arms
 from duelbudget.support.errors import InputError, KeyedError
 from duelbudget.support.locations import RAW_DATA
 from duelbudget.support.schema import Real, Section
+from duelbudget.votes.tally import Tally
 
 Contents = TypeVar("Contents")
 
@@ -43,6 +44,14 @@ class PreferenceSource(Section):
     def situations(self) -> tuple[str | None, int]:
         """`context` or `phase` if there are such, and how many as far as the study shows."""
         return None, 1
+
+    def may_have_votes(self) -> bool:
+        """False where the study itself shows that there are none. A file may still be a matrix."""
+        return False
+
+    def tally(self, folders: Folders) -> Tally:
+        """The wins that the preferences come from, if they `may_have_votes`."""
+        raise NotImplementedError
 
     def build(self, folders: Folders) -> Preferences:
         raise NotImplementedError

@@ -11,11 +11,12 @@ import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError
 
 from duelbudget.model.preferences import Preferences
-from duelbudget.readers.tabular.records import read_records
+from duelbudget.readers.tabular.formats import read_records
 from duelbudget.support.arrays import Floats
 from duelbudget.support.errors import InputError
 from duelbudget.support.files import read_json, write_text
 from duelbudget.support.locations import RAW_CAR_FILES, SHIPPED_CAR_FILES, SHIPPED_CARS
+from duelbudget.votes.tally import Tally
 
 _SOURCE = (
     "https://raw.githubusercontent.com/Xokker/ceteris-paribus/"
@@ -66,24 +67,29 @@ def preprocess(raw_folder: Path) -> dict[str, str]:
     }
 
 
-def survey_wins(folder: Path, reading: str) -> Floats:
+def survey_tally(folder: Path, reading: str) -> Tally:
     """The wins of car i over car j, from the files that `preprocess` wrote."""
     columns = {"item1": _Car, "item2": _Car, "ordinary": _Count, "control": _Count}
-    ordinary, control = counts = np.zeros((2, len(CARS), len(CARS)))
+    counts = np.zeros((2, len(CARS), len(CARS)))
     for _, (i, j, *answers) in _rows(folder / "wins.csv", columns):
         counts[:, i - 1, j - 1] += answers
-    wins: Floats = {"survey": ordinary, "cars": ordinary.T + control}[reading]
+    ordinary, control = counts
+    wins = {"survey": ordinary, "cars": ordinary.T + control}[reading]
     np.fill_diagonal(wins, 0)
-    return wins
+    report = read_json(folder / "report.json")
+    # Only totals are kept, and the respondents answered about equally many questions.
+    each = (wins + wins.T).sum(axis=1) / report["respondents"]
+    overlap = report["respondents"] * each * (each - 1).clip(0)
+    return Tally(CAR_NAMES, wins, [*report["notes"], _READINGS[reading]], overlap=overlap)
 
 
 def survey_preferences(folder: Path, reading: str) -> Preferences:
     """The matrix of wins / (wins + losses)."""
-    wins = survey_wins(folder, reading) + np.eye(len(CARS))
+    tally = survey_tally(folder, reading)
+    wins = tally.wins + np.eye(len(CARS))
     for i, j in np.argwhere(wins + wins.T == 0)[:1]:
         raise InputError(f"wins.csv: no answer compares cars {i + 1} and {j + 1}. {_REPAIR}")
-    notes = *read_json(folder / "report.json")["notes"], _READINGS[reading]
-    return Preferences(CAR_NAMES, wins / (wins + wins.T), notes=notes)
+    return Preferences(CAR_NAMES, wins / (wins + wins.T), notes=tuple(tally.notes))
 
 
 def engine_costs(folder: Path) -> Floats:
@@ -163,7 +169,7 @@ def _rows(path: Path, columns: dict[str, Any]) -> Iterator[tuple[str, list[Any]]
     if (rows := read_records(path, list(columns))) is None:
         names = ", ".join(columns)
         raise InputError(f"{path.name} has no header with the columns {names}. {_REPAIR}")
-    types = {name: TypeAdapter(kind) for name, kind in columns.items()}
+    types: dict[str, TypeAdapter[Any]] = {name: TypeAdapter(kind) for name, kind in columns.items()}
     for number, cells in rows:
         place, values = f"{path.name}, row {number}", []
         for name, kind in types.items():

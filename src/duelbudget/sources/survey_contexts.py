@@ -10,16 +10,14 @@ from pydantic import model_validator
 from duelbudget.model.preferences import Preferences
 from duelbudget.model.situations import CONTEXT
 from duelbudget.readers.options import FileOptions
-from duelbudget.readers.tabular.column import Labelled
-from duelbudget.readers.vote_rows import VoteRows
-from duelbudget.sources.context_features import FeatureFile
+from duelbudget.readers.votes import VoteRows
+from duelbudget.sources.context_features import FeatureFile, Features
 from duelbudget.sources.datasets import Dataset
 from duelbudget.sources.fetch import ensure_file
 from duelbudget.sources.file_sources import PreferencesFromFile
 from duelbudget.sources.situation_votes import Weights, shrunk_preferences
 from duelbudget.sources.source import Folders
 from duelbudget.sources.survey import CAR_NAMES, DOWNLOADS
-from duelbudget.support.arrays import Floats
 from duelbudget.support.errors import KeyedError
 
 _RESPONDENT, _ATTRIBUTES = "User ID", ["Education", "Age", "Gender", "Region"]
@@ -46,7 +44,7 @@ class SurveyByContext(Dataset):
         # All of them, since other studies read the raw survey as soon as any of it is there.
         return [FileOptions(**_pinned(folder, name)) for name in DOWNLOADS]
 
-    def situation_rows(self, folders: Folders) -> tuple[VoteRows, Labelled]:
+    def tally(self, folders: Folders) -> VoteRows:
         """The answers, and the context of each. Within an attribute, respondents are groups."""
         for file in self.raw_files(folders.raw_cars):
             ensure_file(Path(file.file), file.url, file.sha256)
@@ -60,26 +58,26 @@ class SurveyByContext(Dataset):
             context=_RESPONDENT,
             group=[],
         )
-        votes = answers.contents(folders).vote_rows()
-        assert votes.context is not None
+        rows = answers.tally(folders)
+        assert isinstance(rows, VoteRows) and rows.situation
         if self.context == "respondent":
-            return votes, votes.context
-        kinds = _attributes(folders, votes.context.labels)[1][self.context.capitalize()]
-        where = kinds._replace(codes=kinds.codes[votes.context.codes])
-        groupings = {"respondent": votes.context.codes}
-        return replace(votes, groupings=groupings, groupings_declared=True), where
+            return rows
+        codes, respondents = rows.situation
+        kinds = _attributes(folders, respondents).categories[self.context.capitalize()]
+        grouped = replace(rows.individual, groupings={"respondent": codes})
+        return replace(rows, individual=grouped, situation=kinds.take(codes))
 
     def build(self, folders: Folders) -> Preferences:
-        votes, where = self.situation_rows(folders)
-        features = _attributes(folders, where.labels)[0] if self.features else None
-        return shrunk_preferences(votes, CONTEXT, where, self.weights, features)
+        rows, features = self.tally(folders), None
+        if self.features and rows.situation:
+            features = _attributes(folders, rows.situation.labels)
+        return shrunk_preferences(rows, CONTEXT, self.weights, features)
 
 
-def _attributes(folders: Folders, respondents: Sequence[str]) -> tuple[Floats, dict[str, Labelled]]:
+def _attributes(folders: Folders, respondents: Sequence[str]) -> Features:
     place = _pinned(folders.raw_cars, "users1.csv")
-    return FeatureFile(**place, context=_RESPONDENT, categories=_ATTRIBUTES).read(
-        folders, respondents
-    )
+    file = FeatureFile(**place, context=_RESPONDENT, categories=_ATTRIBUTES)
+    return file.read(Path(file.file), respondents)
 
 
 def _pinned(folder: Path, name: str) -> dict[str, Any]:

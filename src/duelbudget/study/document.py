@@ -23,10 +23,11 @@ _WORDS: dict[str, Any] = {"true": True, "false": False, "null": None, "~": None,
 _WORDS |= {".nan": float("nan"), ".inf": float("inf"), "-.inf": float("-inf")}
 # Under these keys, values such as 1.10 and true are names, and stay as they were typed.
 _NAME_LISTS = {"arms", "columns", "columns_y", "instances", "policies"}
-_NAME_KEYS = {"sha256", "file", "description", "title", "focus"}
+_NAME_KEYS = {"sha256", "file"}
+_CAPTIONS = {"description", "title", "focus"}
 # So does everything under these keys of a source, since it is compared with a table's cells.
-_CELL_KEYS = {"where", "rename", "add_columns"}
-_SOURCES = ("preferences", "costs")
+_CELL_KEYS = {"where", "swapped_where", "rename", "add_columns"}
+_SOURCES = ("preferences", "costs", "features")
 _DATA_SUFFIXES = {
     *(".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls", ".ods"),
     *(".parquet", ".pq", ".npy", ".npz", ".soc", ".soi", ".toc", ".toi"),
@@ -237,18 +238,21 @@ class _Builder:
 
 def _reader_at(place: Place) -> Callable[[str], Any]:
     """How a value without quotes is read there: as a name, as a table's cell, or by its looks."""
+    if place[0] == "instances" and any(
+        key in _CELL_KEYS and (place[i - 1] in _SOURCES or place[i - 2] == "by_resource")
+        for i, key in enumerate(place[3:], 3)
+    ):
+        return _cell
     match place:
-        case (*_, key) if key in _NAME_KEYS:
+        case ("instances" | "policies", *_, key) if key in _CAPTIONS:  # an arm, or a parameter
+            return _scalar
+        case (*_, key) if key in _NAME_KEYS or key in _CAPTIONS:
             return str
         case (*_, key, int()) if key in _NAME_LISTS:
             return str
         case (*_, "phases", _, "name") | ("tune_on", int()) | ("subtotals", _, int()):
             return str
-    is_cell = place[0] == "instances" and any(
-        key in _CELL_KEYS and (place[i - 1] in _SOURCES or place[i - 2] == "by_resource")
-        for i, key in enumerate(place[3:], 3)
-    )
-    return _cell if is_cell else _scalar
+    return _scalar
 
 
 def _cell(text: str) -> str | None:

@@ -9,7 +9,7 @@ from pydantic import Field, PlainValidator, TypeAdapter
 
 from duelbudget.study.design import Point
 from duelbudget.study.document import within
-from duelbudget.study.sections import Model, Positive, parse
+from duelbudget.study.sections import Model, Positive
 from duelbudget.support import limits
 from duelbudget.support.errors import InputError, KeyedError
 from duelbudget.support.schema import Section, Whole
@@ -53,8 +53,9 @@ def grids_in(given: Mapping[str, Any], model: type[Section] = Section) -> Grids:
 def grid_values(given: Any, whole: bool) -> list[Any] | None:
     """The values of a grid, or None if this is a plain value."""
     if isinstance(given, dict) and given.keys() & {"log_range", "points"}:
-        return parse(LogRange, given).values(whole)
-    values = parse(Listed, given).grid if isinstance(given, dict) and "grid" in given else given
+        return LogRange.model_validate(given).values(whole)
+    has_key = isinstance(given, dict) and "grid" in given
+    values = Listed.model_validate(given).grid if has_key else given
     if not isinstance(values, list):
         return None
     if not values:
@@ -106,7 +107,7 @@ def sweep(model: type[Model], given: dict[str, Any], grids: Grids) -> Sweep[Mode
     """The points hold the validated values, where a list for one resource stands as its number."""
     found = []
     for point in points(grids):
-        section = parse(model, given | point)
+        section = model.model_validate(given | point)
         for key in point:
             value = getattr(section, key)
             point[key] = value[0] if isinstance(value, list) and len(value) == 1 else value

@@ -9,7 +9,7 @@ from typing import Any
 from duelbudget.readers.options import FileOptions
 from duelbudget.sources.datasets import SURVEY_DATASETS
 from duelbudget.sources.fetch import ensure_file
-from duelbudget.sources.situation_votes import VotesBySituation
+from duelbudget.sources.file_sources import PreferencesFromFile
 from duelbudget.sources.survey import RAW_FILES
 from duelbudget.sources.survey_contexts import SurveyByContext
 from duelbudget.study.document import Document, Place, within
@@ -83,12 +83,13 @@ class Inputs:
             contents = [self._identity(file, []) for file in source.raw_files(self.raw_cars)]
         elif getattr(source, "dataset", None) in (*SURVEY_DATASETS, "engines"):
             contents = [self._survey_contents]
-        if isinstance(source, VotesBySituation) and source.features:
+        if isinstance(source, PreferencesFromFile) and source.features:
             with within("features"):
                 contents.append(self._identity(source.features, files))
-        for name, part in source.parts.items() if isinstance(source, CostsByResource) else ():
-            with within("by_resource", name):
-                contents.append([name, self._identity(part, files)])
+        if isinstance(source, CostsByResource):
+            for name, part in source.parts.items():
+                with within("by_resource", name):
+                    contents.append([name, self._identity(part, files)])
         keys = source.model_dump(mode="json", exclude=_NOT_HASHED)
         in_order = [json.dumps(keys.get(key)) for key in _ORDERED]
         return keys, in_order, code_digest(type(source).__module__), contents

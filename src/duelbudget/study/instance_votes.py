@@ -6,17 +6,11 @@ import numpy as np
 
 from duelbudget.model.costs import Costs
 from duelbudget.model.preferences import Preferences, varying_preferences
-from duelbudget.readers.vote_rows import NoVotesError, RankingTally
-from duelbudget.sources.datasets import SURVEY_DATASETS, Dataset
-from duelbudget.sources.file_sources import PreferencesFromFile
-from duelbudget.sources.situation_votes import VotesBySituation, votes_of
-from duelbudget.sources.source import Folders, PreferenceSource
-from duelbudget.sources.survey import CAR_NAMES, survey_wins
-from duelbudget.sources.survey_contexts import SurveyByContext
+from duelbudget.readers.votes import VoteRows
+from duelbudget.sources.source import Folders
 from duelbudget.study.sources import Sources
 from duelbudget.support.arrays import Floats, Ints
 from duelbudget.support.errors import KeyedError
-from duelbudget.support.files import read_json
 from duelbudget.votes.posterior.contexts import fit_contexts
 from duelbudget.votes.posterior.draws import fit_posterior
 from duelbudget.votes.posterior.votes import Votes
@@ -35,54 +29,21 @@ class InstanceVotes:
     unvoted: dict[str, Floats]
 
 
-def may_have_votes(source: PreferenceSource) -> bool:
-    """False where the study itself shows that there are none. A file may still hold a matrix."""
-    if isinstance(source, PreferencesFromFile):
-        return source.entries not in ("probabilities", "percentages") and not source.fill_blanks
-    return getattr(source, "dataset", None) in SURVEY_DATASETS
-
-
 def read_votes(sources: Sources, built: Preferences, folders: Folders) -> InstanceVotes | None:
     """None unless one of the sources that gave these preferences holds votes."""
-    each, situation = [entry.preferences for entry in sources.entries], None
-    if isinstance(each[0], VotesBySituation | SurveyByContext):
-        rows, where = each[0].situation_rows(folders)
-        found: list[tuple[Votes | None, tuple[str, ...]]] = [(votes_of(rows), rows.left_out)]
-        situation = where.codes.astype(np.int64)
-    else:
-        found = [_plain_votes(source, folders) for source in each]
-    parts = [votes.in_order_of(built.arms) if votes else None for votes, _ in found]
-    if not any(parts):
+    each = [entry.preferences for entry in sources.entries]
+    tallies = [source.tally(folders) if source.may_have_votes() else None for source in each]
+    found = [tally.votes() if tally else None for tally in tallies]
+    if not any(found):
         return None
+    parts = [votes.in_order_of(built.arms) if votes else None for votes in found]
+    where = tallies[0].situation if isinstance(tallies[0], VoteRows) else None
     # A study that lists its arms wants no others.
     is_closed = any(source.known_arms() for source in each)
     others = {} if is_closed else sources.first_costs.other_arms(built, folders)
-    unvoted = others.keys() - {name for _, left_out in found for name in left_out}
-    return InstanceVotes(parts, situation, {name: others[name] for name in sorted(unvoted)})
-
-
-def _plain_votes(
-    source: PreferenceSource, folders: Folders
-) -> tuple[Votes | None, tuple[str, ...]]:
-    """The votes behind one matrix, and the names that had votes but are no arms."""
-    if isinstance(source, Dataset) and may_have_votes(source):
-        wins = survey_wins(folders.survey, source.dataset)
-        respondents = read_json(folders.survey / "report.json")["respondents"]
-        # Only totals are kept, and the respondents answered about equally many questions.
-        each = (wins + wins.T).sum(axis=1) / respondents
-        return Votes.from_wins(CAR_NAMES, wins, respondents * each * (each - 1).clip(0)), ()
-    if not isinstance(source, PreferencesFromFile) or not may_have_votes(source):
-        return None, ()
-    try:
-        rows = source.contents(folders).vote_rows()
-        return votes_of(rows), rows.left_out
-    except NoVotesError:
-        tally, overlap = source.contents(folders).tally(), None
-    if tally.exact is not None:  # probabilities do not say how many votes stand behind them
-        return None, ()
-    if isinstance(tally, RankingTally):
-        overlap = np.array([tally.overlap[arm] for arm in tally.arms], dtype=float)
-    return Votes.from_wins(tally.arms, tally.wins, overlap), ()
+    left_out = {name for tally in tallies if tally for name in tally.left_out}
+    unvoted = {name: others[name] for name in sorted(others.keys() - left_out)}
+    return InstanceVotes(parts, where.codes.astype(np.int64) if where else None, unvoted)
 
 
 def drawn_preferences(

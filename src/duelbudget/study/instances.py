@@ -1,6 +1,6 @@
 """An instance's entry in a study, and the problems at the points of its grids."""
 
-from collections.abc import Collection, Iterator, Sequence, Sized
+from collections.abc import Iterator, Sequence, Sized
 from dataclasses import replace
 from functools import cache, partial
 from itertools import product
@@ -16,10 +16,9 @@ from duelbudget.study.design import COST_PREFIX, DRAW, InstanceSpec, Point, Prob
 from duelbudget.study.document import within
 from duelbudget.study.grids import Sweep, grids_in, refuse_past_limit, sweep
 from duelbudget.study.inputs import Inputs
-from duelbudget.study.instance_votes import may_have_votes
 from duelbudget.study.problem_settings import ProblemSettings, has_budget, sweep_settings
 from duelbudget.study.recommendation_keys import RecommendationSection
-from duelbudget.study.sections import Labels, Model, NestedSection, Repetitions
+from duelbudget.study.sections import Labels, Model, Repetitions
 from duelbudget.study.source_forms import (
     FORMS,
     cost_model,
@@ -33,7 +32,7 @@ from duelbudget.support import limits
 from duelbudget.support.code_hashes import code_digest
 from duelbudget.support.errors import KeyedError
 from duelbudget.support.fingerprint import digest
-from duelbudget.support.schema import Whole
+from duelbudget.support.schema import Section, Whole, with_keys_among
 
 GUESSED_ARMS = 50
 
@@ -63,7 +62,7 @@ def _sweep_source(model: type[Model], given: dict[str, Any], *plain: str) -> Swe
 SweptSources = Annotated[Sweep[Sources] | None, PlainValidator(_sweep_preferences)]
 
 
-class InstanceSection(NestedSection):
+class InstanceSection(Section):
     """Its other keys are `ProblemSettings`, whose budgets can be read only once its costs are."""
 
     model_config = ConfigDict(extra="allow")
@@ -78,9 +77,10 @@ class InstanceSection(NestedSection):
     recommendation: RecommendationSection | None = None
     posterior_draws: Whole | None = Field(None, ge=2, le=limits.GRID_POINTS)
 
+    @model_validator(mode="before")
     @classmethod
-    def known_keys(cls) -> Collection[str]:
-        return cls.model_fields | ProblemSettings.model_fields
+    def _check_keys(cls, given: Any) -> Any:
+        return with_keys_among(cls.model_fields | ProblemSettings.model_fields, given)
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
@@ -140,7 +140,7 @@ class InstanceSection(NestedSection):
         first = sources.entries[0].preferences
         arms = first.known_arms()
         kind, count = (sources.kind, len(sources.entries)) if sources.kind else first.situations()
-        has_votes = any(may_have_votes(entry.preferences) for entry in sources.entries)
+        has_votes = any(entry.preferences.may_have_votes() for entry in sources.entries)
         if self.benchmark == "opt_per_phase" and kind == CONTEXT:
             raise KeyedError("benchmark", "contexts have no phases. Choose `opt` or `opt_fixed`.")
         for key in ("recommendation", "posterior_draws"):

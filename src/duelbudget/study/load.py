@@ -74,12 +74,14 @@ class ValidatedStudy:
         for key, instance in progress_bar("Building the instances", len(specs), specs):
             sources = self.sources[key]
             with document.at("instances", instance.instance):
-                if sources.entries is not last.entries:  # a sweep of costs shares its preferences
+                is_new = sources.entries is not last.entries  # a sweep of costs shares them
+                if is_new:
                     own = sources.build_entries(folders)
                     joined = sources.join(own)
-                    votes = read_votes(sources, joined, folders)
                 if sources is not last:  # and posterior draws share their costs too
                     costs, last = sources.build_costs(own, joined, folders), sources
+                if is_new:  # after the costs, whose faults are then reported at their own key
+                    votes = read_votes(sources, joined, folders)
                 preferences, recipe = joined, sources.recipe(folders)
                 if draw := instance.posterior_draw:
                     recipe = partial(drawn_preferences, votes, joined, costs, draw)

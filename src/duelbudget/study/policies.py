@@ -11,9 +11,9 @@ from duelbudget.study import grids
 from duelbudget.study.design import Point, Policy, point_order
 from duelbudget.study.document import explain, within
 from duelbudget.study.outcomes import TUNABLE
-from duelbudget.study.sections import Repetitions, as_mapping
+from duelbudget.study.sections import Repetitions
 from duelbudget.support.errors import KeyedError, suggest
-from duelbudget.support.schema import Section
+from duelbudget.support.schema import Section, as_mapping
 
 
 class PolicySection(Section):
@@ -29,9 +29,9 @@ class PolicySection(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _algorithm_is_not_misspelt(cls, given: Any) -> Any:
-        for key in () if "algorithm" in as_mapping(given) else given:
-            if suggest(key, ["algorithm"]).startswith("Did"):
+    def _check_keys(cls, given: Any) -> Any:
+        for key in as_mapping(given):
+            if "algorithm" not in given and suggest(key, ["algorithm"]).startswith("Did"):
                 raise KeyedError(key, "unknown key. Did you mean 'algorithm'?")
         return given
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from duelbudget.model.runs import checkpoint_rounds
-from duelbudget.readers.tabular.records import read_records
+from duelbudget.readers.tabular.formats import read_records
 from duelbudget.study.design import Design
 from duelbudget.support.errors import InputError, KeyedError, listing
 

@@ -3,7 +3,6 @@
 The context of the validation is the study's folder, where users' code is found.
 """
 
-from collections import Counter
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, field_validator, model_validator
@@ -15,10 +14,10 @@ from duelbudget.study.grids import Checkpoints
 from duelbudget.study.instances import InstanceSection
 from duelbudget.study.outcomes import TUNABLE
 from duelbudget.study.policies import ExpandedPolicy
-from duelbudget.study.sections import Labels, NestedSection, Repetitions
+from duelbudget.study.sections import Labels, Repetitions
 from duelbudget.study.style import StyleSection
 from duelbudget.support.errors import InputError, KeyedError, listing, suggest
-from duelbudget.support.schema import Whole
+from duelbudget.support.schema import Section, Whole, as_mapping, distinct
 
 PolicyEntry = Annotated[ExpandedPolicy, PlainValidator(ExpandedPolicy)]
 FigureEntry = Annotated[FigureSection, PlainValidator(figure_section)]
@@ -30,7 +29,7 @@ def _all_none_or_some(given: Any) -> bool | list[str]:
     return given if isinstance(given, bool) else list(map(str, given))
 
 
-class RunSettings(NestedSection):
+class RunSettings(Section):
     """The keys of a study that decide the numbers of its runs. Each is in the runs' key."""
 
     seed: Whole = Field(0, ge=0)
@@ -63,7 +62,7 @@ class StudySection(RunSettings):
     @classmethod
     def _labels_are_distinct(cls, entries: Any) -> Any:
         seen: dict[str, str] = {}
-        for label in entries if isinstance(entries, dict) else ():
+        for label in as_mapping(entries):
             if not label.strip() or not label.isprintable():
                 raise KeyedError(label, "a label needs visible text on one line.")
             if (first := seen.setdefault(label.casefold(), label)) != label:
@@ -119,8 +118,6 @@ class StudySection(RunSettings):
             )
 
     def _check_instances(self, names: list[str]) -> None:
-        for name, count in Counter(names).items():
+        for name in distinct(names):
             if name not in self.instances:
                 raise InputError(f"there is no instance {name!r}. {suggest(name, self.instances)}")
-            if count > 1:
-                raise InputError(f"{name!r} is listed twice. Keep one.")

@@ -16,15 +16,15 @@ from duelbudget.sources.datasets import Dataset, EngineCosts
 from duelbudget.sources.file_sources import CostsFromFile, PreferencesFromFile
 from duelbudget.sources.generators import FAMILIES
 from duelbudget.sources.joint_costs import join_costs
-from duelbudget.sources.situation_votes import SITUATION_KEYS, VotesBySituation
 from duelbudget.sources.source import Folders, InlineMatrix, PreferenceSource
 from duelbudget.sources.survey_contexts import SurveyByContext
 from duelbudget.sources.varying_generators import VARYING_FAMILIES
 from duelbudget.study.document import Place, within
-from duelbudget.study.sections import Model, as_mapping, parse, with_keys_among
+from duelbudget.study.sections import Model
 from duelbudget.study.sources import Entry, Sources
 from duelbudget.support.arrays import Floats
 from duelbudget.support.errors import InputError, KeyedError, listing, suggest, unknown_key
+from duelbudget.support.schema import as_mapping, with_keys_among
 
 FORMS = ("preferences", "contexts", "phases")
 _ELSEWHERE = "A generator or a file of votes goes under `preferences` instead."
@@ -44,13 +44,11 @@ _COST_FORMS: dict[str, type[CostSource]] = {
 
 
 def cost_source(given: Any) -> CostSource:
-    return parse(cost_model(given), given)
+    return cost_model(given).model_validate(given)
 
 
 def preference_model(given: Any) -> type[PreferenceSource]:
     model = _chosen_model(_PREFERENCE_FORMS, given)
-    if model is PreferencesFromFile and given.keys() & SITUATION_KEYS:
-        return VotesBySituation
     if model is Dataset and "context" in given:
         return SurveyByContext
     if "generator" not in given:
@@ -110,7 +108,7 @@ class CostsByResource(CostSource):
         for index, (name, given) in enumerate(self.by_resource.items()):
             with within("by_resource", name):
                 keys = self._defaults(index) | as_mapping(given)
-                parts[name] = parse(_chosen_model(_COST_FORMS, keys), keys)
+                parts[name] = _chosen_model(_COST_FORMS, keys).model_validate(keys)
                 if (count := parts[name].resource_count()) > 1:
                     raise InputError(f"this gives {count} resources. Write an entry for each.")
         return parts
@@ -149,7 +147,7 @@ class CostsByResource(CostSource):
 
 
 def _one_matrix(given: Any) -> PreferenceSource:
-    source = parse(preference_model(given), given)
+    source = preference_model(given).model_validate(given)
     if kind := source.situations()[0]:
         raise InputError(
             f"these preferences have {kind}s of their own. Give one matrix here, or make them "
@@ -167,7 +165,8 @@ class WrittenEntry(Entry):
 def read_sources(form: str, given: Any, origin: Place = ()) -> Sources:
     """From what one of FORMS holds, with no grids. `origin` leads from the instance to that key."""
     if form == "preferences":
-        return Sources([Entry(preferences=parse(preference_model(given), given), place=origin)])
+        source = preference_model(given).model_validate(given)
+        return Sources([Entry(preferences=source, place=origin)])
     if form == "contexts":
         if not isinstance(given, dict) or not given or isinstance(given.get("generator"), str):
             raise InputError(f"give each context under its name. {_ELSEWHERE}")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from pydantic import Field
@@ -93,10 +92,7 @@ class Sources:
     def recipe(self, folders: Folders) -> Callable[[], Preferences] | None:
         """A function that builds the preferences again, if they come from seeds and no file."""
         is_generated = all(hasattr(entry.preferences, "generator") for entry in self.entries)
-        return partial(self._build_preferences, folders) if is_generated else None
-
-    def _build_preferences(self, folders: Folders) -> Preferences:
-        return self.join(self.build_entries(folders))
+        return (lambda: self.join(self.build_entries(folders))) if is_generated else None
 
     def build_costs(self, own: list[Preferences], joined: Preferences, folders: Folders) -> Costs:
         """`own` and `joined` are what `build_entries` and `join` gave."""

@@ -13,10 +13,10 @@ from duelbudget.study.design import EXTENT, Point
 from duelbudget.study.document import within
 from duelbudget.study.grids import Sweep, grids_in, points
 from duelbudget.study.own_outputs import UserFunction
-from duelbudget.study.sections import with_keys_among
 from duelbudget.study.source_forms import FORMS, cost_source, read_sources
 from duelbudget.study.sources import Sources
 from duelbudget.support.errors import InputError, KeyedError, listing
+from duelbudget.support.schema import with_keys_among
 
 ORIGIN = "preferences", "generator"  # where a fault in what it returned is reported
 

@@ -1,8 +1,12 @@
 """The base of every validated section of a study file."""
 
+from collections import Counter
+from collections.abc import Collection
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from duelbudget.support.errors import InputError, unknown_key
 
 
 def _refuse_booleans(value: Any) -> Any:
@@ -19,3 +23,30 @@ class Section(BaseModel):
     """A frozen model that refuses unknown keys, NaN and infinity."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, given: Any) -> Any:
+        return with_keys_among(cls.model_fields, given)
+
+
+def with_keys_among(known: Collection[str], given: Any) -> dict[str, Any]:
+    """An unknown key is reported before any other fault, since it often explains a missing one."""
+    for key in as_mapping(given):
+        if key not in known:
+            raise unknown_key(str(key), known)
+    return as_mapping(given)
+
+
+def as_mapping(given: Any) -> dict[str, Any]:
+    if not isinstance(given, dict):
+        found = "nothing" if given is None else f"{given!r:.60}"
+        raise InputError(f"expected `key: value` pairs, but found {found}.")
+    return given
+
+
+def distinct(names: list[str]) -> list[str]:
+    for name, times in Counter(names).items():
+        if times > 1:
+            raise InputError(f"{name!r} is listed {times} times. List it once.")
+    return names

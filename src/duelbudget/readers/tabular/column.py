@@ -11,8 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from duelbudget.readers.tabular.cells import FORMULA_ADVICE, UNREADABLE, UNSAVED_FORMULA, holding
-from duelbudget.readers.tabular.names import key, tidy, words
+from duelbudget.readers.tabular.cells import (
+    FORMULA_ADVICE,
+    UNREADABLE,
+    UNSAVED_FORMULA,
+    holding,
+    key,
+    tidy,
+    words,
+)
 from duelbudget.support.arrays import Flags
 from duelbudget.support.errors import InputError, listing
 
@@ -30,6 +37,9 @@ class Labelled(NamedTuple):
 
     codes: Codes
     labels: tuple[str, ...]
+
+    def take(self, rows: NDArray[Any]) -> "Labelled":
+        return Labelled(self.codes[rows], self.labels)
 
 
 def numbering() -> dict[str, int]:

@@ -9,9 +9,8 @@ from itertools import chain, islice
 
 import numpy as np
 
-from duelbudget.readers.tabular.cells import is_missing
+from duelbudget.readers.tabular.cells import is_missing, words
 from duelbudget.readers.tabular.column import Column
-from duelbudget.readers.tabular.names import words
 from duelbudget.readers.tabular.numbers import is_number
 from duelbudget.readers.tabular.table import HEAD_ROWS, Sheet
 from duelbudget.readers.tabular.text import TextFile

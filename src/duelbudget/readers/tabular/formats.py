@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from duelbudget.readers.tabular.cells import as_text
+from duelbudget.readers.tabular.cells import as_text, matching, tidy
 from duelbudget.readers.tabular.delimited import delimited_sheets
 from duelbudget.readers.tabular.json_tables import json_sheets
-from duelbudget.readers.tabular.table import Sheet, check_row_count
+from duelbudget.readers.tabular.table import Sheet, about, check_row_count, find_table
 from duelbudget.readers.tabular.text import check_signature, text_file
 from duelbudget.support.errors import InputError
 
@@ -52,6 +52,24 @@ def open_sheets(
     if not any(any(row) for sheet in sheets for row in sheet.head):
         raise InputError("there is nothing in it. Export the data again.")
     return sheets
+
+
+def read_records(
+    path: Path, columns: Sequence[str], optional: Sequence[str] = ()
+) -> list[tuple[int, dict[str, str]]] | None:
+    """The number and cells of each row of delimited text, or None if no header has `columns`."""
+    with about(path.name):
+        sheets = delimited_sheets(text_file(path, None))
+        table = find_table(sheets, lambda row: all(matching(row, name) for name in columns))
+        if table is None:
+            return None
+        found = {name: c for name in (*columns, *optional) for c in table.matching(name)[:1]}
+        written = table.read(found.values())
+    cells = {name: column.map(tidy, object) for name, column in found.items()}
+    return [
+        (table.first_row + row, {name: cells[name][row] for name in found})
+        for row in np.flatnonzero(written).tolist()
+    ]
 
 
 def load_array(path: Path) -> NDArray[Any]:

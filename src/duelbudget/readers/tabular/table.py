@@ -10,11 +10,11 @@ from itertools import islice
 
 import numpy as np
 
+from duelbudget.readers.tabular.cells import matching, tidy
 from duelbudget.readers.tabular.column import CHUNK_ROWS, Column, numbering
-from duelbudget.readers.tabular.names import matching, named_column, tidy
 from duelbudget.support import limits
 from duelbudget.support.arrays import Flags
-from duelbudget.support.errors import InputError
+from duelbudget.support.errors import InputError, suggest
 
 # How far down a header may be, below titles and export details.
 HEAD_ROWS = 60
@@ -146,12 +146,20 @@ class Table:
     def stored(self) -> list[Column]:
         return self.columns[: self.width]
 
-    def matching(self, name: str | None) -> list[Column]:
-        return [self.columns[i] for i in matching(self.header, name)] if name else []
+    def matching(self, name: str) -> list[Column]:
+        return [self.columns[i] for i in matching(self.header, name)]
 
     def column(self, name: str, option: str) -> Column:
         """The one column that the study's key `option` calls `name`."""
-        return self.columns[named_column(self.header, name, option)]
+        found = self.matching(name)
+        if not found:
+            raise InputError(
+                f"`{option}` names the column {name!r}, which is not there. "
+                + suggest(name, filter(None, self.header))
+            )
+        if len(found) > 1:
+            raise InputError(f"{len(found)} columns are called {name!r}. Rename all but one.")
+        return found[0]
 
     def named(self, names: str | Iterable[str] | None, option: str) -> list[Column]:
         """The same for a key that may name one column, several or none."""

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from duelbudget.support.arrays import Floats, Ints
-from duelbudget.votes import tally
+from duelbudget.support.errors import InputError, listing
 from duelbudget.votes.posterior.pairs import Pairs, sums
 
 Codes = NDArray[np.signedinteger[Any]]
+_GROUPS_SHOWN = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +33,8 @@ class Votes:
     """
 
     arms: tuple[str, ...]
-    first: Ints
-    second: Ints
+    first: Codes
+    second: Codes
     share: Floats
     weight: Floats
     groupings: Mapping[str, Codes] = field(default_factory=dict)
@@ -93,7 +94,7 @@ class Votes:
         pairs = self.informative().by_pair.pairs
         games, voted = np.zeros((pairs.arms, pairs.arms)), np.union1d(pairs.low, pairs.high)
         games[pairs.low, pairs.high] = 1
-        tally.check_connected(games[np.ix_(voted, voted)], tuple(self.arms[arm] for arm in voted))
+        check_connected(games[np.ix_(voted, voted)], tuple(self.arms[arm] for arm in voted))
 
     @cached_property
     def by_pair(self) -> "PairedVotes":
@@ -114,6 +115,23 @@ class PairedVotes:
 
     def sums(self, values: Floats) -> Floats:
         return sums(self.pair, values, len(self.pairs))
+
+
+def check_connected(games: Floats, arms: tuple[str, ...], or_else: str = "") -> None:
+    """Scores compare all arms, so a chain of votes must link every two."""
+    from scipy.sparse.csgraph import connected_components
+
+    count, labels = connected_components(games > 0, directed=False)
+    if count > 1:
+        # The small groups are the ones to mend, so they come first.
+        smallest = np.argsort(np.bincount(labels), kind="stable")[:_GROUPS_SHOWN]
+        groups = [[arms[i] for i in np.flatnonzero(labels == label)] for label in smallest]
+        more = f" and {count - len(groups):,} more" if count > len(groups) else ""
+        raise InputError(
+            f"the arms fall into {count:,} groups that were never compared with each other: "
+            f"[{'], ['.join(map(listing, groups))}]{more}. Add votes that connect them, such as "
+            f"{groups[0][0]!r} against {groups[1][0]!r}{or_else}."
+        )
 
 
 def crossed(codes: Codes, others: Codes) -> Ints:
