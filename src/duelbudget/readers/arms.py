@@ -88,7 +88,7 @@ def largest_group(
 
 
 def keep_largest_group(tally: Tally) -> None:
-    """The same for a matrix or rankings."""
+    """Cut a matrix or rankings down to their largest connected group of arms."""
     first, second = np.nonzero(np.triu(tally.wins + tally.wins.T, 1))
     kept = largest_group(list(tally.arms), first, second, tally.notes)
     square = np.ix_(kept, kept)

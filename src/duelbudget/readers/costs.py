@@ -121,16 +121,17 @@ def _read(table: Table, options: CostFile, arms: tuple[str, ...], every_arm: boo
     for column in table.named(options.context, "context"):
         context[:, rows.keep], contexts = rows.labels(column, "context")
     resources = tuple(column.name for column in columns_in(sides[0].costs))
+    label = table.sheet.label
     return CostTable(
-        options.resource_names() if options.pairs or options.sum_of else resources,
-        by_arm(values[pooled]),
-        by_arm(values[1:]) if options.columns_y else None,
-        tuple(f"{table.sheet.label}: {note}" for note in rows.notes),
-        tuple(f"{table.sheet.label}: {warning}" for warning in dict.fromkeys(rows.warnings)),
-        contexts,
-        by_arm(context) if contexts else [],
-        table.sheet.label,
-        other_means,
+        resources=options.resource_names() if options.pairs or options.sum_of else resources,
+        x=by_arm(values[pooled]),
+        y=by_arm(values[1:]) if options.columns_y else None,
+        notes=tuple(f"{label}: {note}" for note in rows.notes),
+        warnings=tuple(f"{label}: {warning}" for warning in dict.fromkeys(rows.warnings)),
+        contexts=contexts,
+        context_codes=by_arm(context) if contexts else [],
+        label=label,
+        other_means=other_means,
     )
 
 

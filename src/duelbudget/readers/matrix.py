@@ -79,8 +79,9 @@ def _read_cells(sheet: Sheet, options: PreferenceFile) -> Tally:
 
 
 def _refuse(bad: Flags, describe: Callable[[int, int], str], advice: str) -> None:
-    for i, j in np.argwhere(bad)[:1].tolist():
-        raise InputError(f"{describe(i, j)}. {advice}")
+    if bad.any():
+        row, column = divmod(int(bad.argmax()), len(bad))
+        raise InputError(f"{describe(row, column)}. {advice}")
 
 
 def _margins(names: tuple[str, ...], values: Floats, are_wins: bool) -> list[int]:
@@ -127,13 +128,10 @@ def _interpret(
     values = values[np.ix_(order, order)]
     diagonal, blank = np.eye(len(arms), dtype=bool), np.isnan(values)
 
-    def check(bad: Flags, advice: str, mirrored: bool = False) -> None:
-        if bad.any():
-            i, j = (order[k] for k in divmod(int(bad.argmax()), len(arms)))
-            other = f" and {describe(j, i)}" if mirrored else ""
-            raise InputError(f"{describe(i, j)}{other}. {advice}")
+    def cell(i: int, j: int) -> str:
+        return describe(order[i], order[j])
 
-    check((values < 0) | (values > 1e12), "Write a probability, a percentage or a count.")
+    _refuse((values < 0) | (values > 1e12), cell, "Write a probability, a percentage or a count.")
     if options.entries == "wins":
         wins = np.where(blank | diagonal, 0.0, values)
         if (values.diagonal() > 0).any():
@@ -157,19 +155,19 @@ def _interpret(
         in_order = len(arms) > 2 and (np.sort(values) == np.arange(len(arms))).all()
         if not percent and ((values.diagonal() >= 1).any() or in_order):
             counts += f" {RANKS_ADVICE}"
-    check(~diagonal & (values > 1), f"Write a number from 0 to {whole}.{counts or _OR_PERCENT}")
+    advice = f"Write a number from 0 to {whole}.{counts or _OR_PERCENT}"
+    _refuse(~diagonal & (values > 1), cell, advice)
     halves = (np.abs(values - 0.5) <= TOLERANCE) | (values == 0) | blank
-    check(diagonal & ~halves, f"Write {whole / 2:g} on the diagonal, or leave it empty.")
+    _refuse(diagonal & ~halves, cell, f"Write {whole / 2:g} on the diagonal, or leave it empty.")
     gap = np.where(diagonal, 0, np.abs(values + values.T - 1))
-    check(gap > _ROUNDING, f"Make them sum to {whole}.{counts}", mirrored=True)
+    advice = f"Make them sum to {whole}.{counts}"
+    _refuse(gap > _ROUNDING, lambda i, j: f"{cell(i, j)} and {cell(j, i)}", advice)
 
     upper = np.triu(~diagonal)
     triangle = any(blank[half].all() and not blank[half.T].any() for half in (upper, upper.T))
     if not (options.fill_blanks or (triangle and len(arms) > 2)):
-        check(
-            blank & ~diagonal,
-            "Write the chance that the row beats the column, or set `fill_blanks: true`.",
-        )
+        advice = "Write the chance that the row beats the column, or set `fill_blanks: true`."
+        _refuse(blank & ~diagonal, cell, advice)
     values = np.where(blank, 1 - values.T, values)
     kind = "percentages" if percent else "probabilities"
     notes.insert(0, f"read a matrix of {kind} that the row beats the column.")

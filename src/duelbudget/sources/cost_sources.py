@@ -114,7 +114,7 @@ class CostSource(Section):
 
 
 class NoCosts(CostSource):
-    """Those of an instance that has neither costs nor a budget."""
+    """For an instance with neither costs nor a budget: every arm is free."""
 
     def build(self, preferences: Preferences, folders: Folders) -> Costs:
         return no_costs(len(preferences.arms))

@@ -56,13 +56,15 @@ class PreferencesFromFile(PreferenceFile, PreferenceSource):
         return tuple(self.arms) if self.arms else None
 
     def situations(self) -> tuple[str | None, int]:
-        return CONTEXT if self.context else PHASE if self.date else None, 1
+        if self.context:
+            return CONTEXT, 1
+        return (PHASE if self.date else None), 1
 
     def may_have_votes(self) -> bool:
         return self.entries not in ("probabilities", "percentages") and not self.fill_blanks
 
     def tally(self, folders: Folders) -> Tally:
-        return folders.once(self, (), lambda: read_tally(table_source(self, folders), self))
+        return folders.once(self, None, lambda: read_tally(table_source(self, folders), self))
 
     def build(self, folders: Folders) -> Preferences:
         found, (kind, _), features = self.tally(folders), self.situations(), None

@@ -94,7 +94,8 @@ def survey_preferences(folder: Path, reading: str) -> Preferences:
 
 def engine_costs(folder: Path) -> Floats:
     """Each car's engine capacity as a share of the largest."""
-    return np.array(_engines(folder / "engines.csv", "car", "litres")) / LARGEST_ENGINE
+    litres = _engines(folder / "engines.csv", "car", "litres")
+    return np.array([each / LARGEST_ENGINE for each in litres])
 
 
 def _answers(path: Path) -> tuple[list[_Answer], list[_Answer]]:
@@ -169,7 +170,7 @@ def _rows(path: Path, columns: dict[str, Any]) -> Iterator[tuple[str, list[Any]]
     if (rows := read_records(path, list(columns))) is None:
         names = ", ".join(columns)
         raise InputError(f"{path.name} has no header with the columns {names}. {_REPAIR}")
-    types: dict[str, TypeAdapter[Any]] = {name: TypeAdapter(kind) for name, kind in columns.items()}
+    types = {name: TypeAdapter(kind) for name, kind in columns.items()}
     for number, cells in rows:
         place, values = f"{path.name}, row {number}", []
         for name, kind in types.items():

@@ -133,12 +133,12 @@ class Design:
 
     @property
     def objectives(self) -> tuple[str, ...]:
-        """Those that its runs are scored by."""
+        """The objectives that its runs are scored by."""
         return tuple(self.study["objectives"])
 
     @property
     def solved_objectives(self) -> list[str]:
-        """Also any that an oracle plays for, and Borda's, which judges the mixes of arms."""
+        """The scored objectives, any that an oracle plays for, and Borda's, which judges mixes."""
         advised = (each for each in self.experiments if self.policies[each.policy].needs_optima)
         asked = [each.parameters.get("objective") for each in advised]
         more = (name for name in OBJECTIVES if name == "borda" or name in asked)
@@ -192,20 +192,22 @@ class Design:
 
 def make_problem(design: Design, problem: ProblemSpec, parts: tuple[Preferences, Costs]) -> Problem:
     fee, serving = np.array(problem.fee or [0.0]), problem.serving_budget or [None]
-    most = problem.horizon * (2 * parts[1].ceiling + fee)
+    preferences, costs = parts
     return Problem(
-        *parts,
-        problem.horizon,
-        np.array(problem.budget or most),
-        design.study["stopping"],
-        problem.benchmark,
-        problem.delay,
-        problem.batch,
-        design.objectives,
-        fee,
-        np.array([limit or math.inf for limit in serving]),
-        problem.ties,
-        problem.first_side_bias,
+        preferences,
+        costs,
+        horizon=problem.horizon,
+        # With no limit, the budget is the most that the rounds could cost.
+        budget=np.array(problem.budget or problem.horizon * (2 * costs.ceiling + fee)),
+        stopping=design.study["stopping"],
+        benchmark=problem.benchmark,
+        delay=problem.delay,
+        batch=problem.batch,
+        objectives=design.objectives,
+        fee=fee,
+        serving_budget=np.array([limit or math.inf for limit in serving]),
+        ties=problem.ties,
+        first_side_bias=problem.first_side_bias,
     )
 
 

@@ -116,8 +116,15 @@ class InstanceSection(Section):
                 key, instance = digest(contents, files), self._instance(label, sources, draw)
                 for setting, fields in each_setting:
                     whole = point | setting | ({DRAW: draw} if draw else {})
-                    names = digest(contents, fields), label, dict(sorted(whole.items())), key
-                    yield ProblemSpec(*names, benchmark=self.benchmark, **fields), instance, sources
+                    problem = ProblemSpec(
+                        key=digest(contents, fields),
+                        instance=label,
+                        point=dict(sorted(whole.items())),
+                        instance_key=key,
+                        benchmark=self.benchmark,
+                        **fields,
+                    )
+                    yield problem, instance, sources
 
     def _with_default_costs(self, sources: Sources) -> Sources:
         """If the study gives none: a generator's own, or none at all where nothing needs them."""

@@ -74,7 +74,7 @@ class ValidatedStudy:
         for key, instance in progress_bar("Building the instances", len(specs), specs):
             sources = self.sources[key]
             with document.at("instances", instance.instance):
-                is_new = sources.entries is not last.entries  # a sweep of costs shares them
+                is_new = sources.entries is not last.entries  # a sweep of costs shares its entries
                 if is_new:
                     own = sources.build_entries(folders)
                     joined = sources.join(own)

@@ -17,7 +17,7 @@ SCALES = 1e-6, 1e9  # of the highest score. Beyond them the solver's tolerances 
 
 
 def objectives_identity(names: Sequence[str], inputs: Inputs) -> list[Any]:
-    """All that decides their rewards. The files of the user's own become inputs of the study."""
+    """What identifies each objective in a key. A user's own files become inputs of the study."""
     found: list[Any] = []
     for index, name in enumerate(names):
         with within("objectives", index):

@@ -80,14 +80,14 @@ class ExpandedPolicy:
         algorithm = self.algorithm
         usual = "simple_regret" if algorithm.answers else first_objective
         return Policy(
-            self.section.algorithm,
-            algorithm.fingerprint,
-            algorithm.is_oracle,
-            algorithm.built_in,
-            algorithm.needs_optima,
-            self.section.tune_objective or usual,
-            getattr(algorithm.code, "AIM", None),
-            algorithm.answers,
+            algorithm=self.section.algorithm,
+            fingerprint=algorithm.fingerprint,
+            oracle=algorithm.is_oracle,
+            built_in=algorithm.built_in,
+            needs_optima=algorithm.needs_optima,
+            tune_objective=self.section.tune_objective or usual,
+            aim=getattr(algorithm.code, "AIM", None),
+            answers=algorithm.answers,
         )
 
     def _grids_in(self, parameters: dict[str, Any]) -> grids.Grids:

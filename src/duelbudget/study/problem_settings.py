@@ -22,7 +22,7 @@ _AS_LIST = BeforeValidator(lambda given: given if isinstance(given, list) else [
 
 
 class ProblemSettings(Section):
-    """Their values at one grid point. Each key but the budget's is a field of `ProblemSpec`."""
+    """The settings at one grid point. Each key but the budget's is a field of `ProblemSpec`."""
 
     horizon: Whole = Field(1, ge=1, le=limits.ROUNDS)
     budget: Annotated[list[Positive], _AS_LIST] = Field(default_factory=list)
@@ -110,7 +110,7 @@ def sweep_settings(
 
 
 def has_budget(given: dict[str, Any]) -> bool:
-    """Or any other key that needs costs."""
+    """Whether an instance has a budget, a fee or a serving budget, all of which need costs."""
     return any(given.get(key) is not None for key in (*BUDGET_FORMS, *_WHEN_UNNAMED))
 
 

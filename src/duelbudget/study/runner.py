@@ -46,7 +46,7 @@ def parameters_of(
     runs_of: Callable[[Experiment], Runs],
     choices: Choices | None = None,
 ) -> dict[str, Any]:
-    """Those given, or for a tuned policy those of its best candidate."""
+    """The experiment's parameters, or for a tuned policy those of its best candidate."""
     if not experiment.trials:
         return experiment.parameters
     choices = {} if choices is None else choices

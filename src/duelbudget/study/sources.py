@@ -40,7 +40,7 @@ class Sources:
 
     @property
     def first_costs(self) -> CostSource:
-        """Those of the first entry, whose resources every entry must have."""
+        """The first entry's costs, whose resources every entry must have."""
         costs = self.entries[0].costs or self.costs
         assert costs is not None
         return costs

@@ -35,7 +35,7 @@ def fill_regular_rows(
 
 
 def _split(text: str, delimiter: str, width: int, columns: Sequence[Column]) -> list[list[Chunk]]:
-    """Nothing, unless the csv module would find the same rows and none of them is blank."""
+    """The columns' cells in batches. Empty if a row is blank, or the csv module might differ."""
     if not columns or ' "' in text:  # Arrow sees no quotation after padding
         return []
     # A quotation left open swallows this last row of our own, and so changes the count.

@@ -56,7 +56,7 @@ def dates_in(column: Column, rows: Flags, day_first: bool | None) -> Dates:
 
 
 def required_dates(column: Column, rows: Flags, day_first: bool | None) -> Dates:
-    """The same where each of the rows must hold a date."""
+    """Like `dates_in`, but a cell that is no date is refused."""
     dates, bad = dates_in(column, rows, day_first), rows.copy()
     bad[rows] = np.isnat(dates)
     column.refuse(bad, "Write a date, such as 2024-12-31.")

@@ -162,7 +162,7 @@ class Table:
         return found[0]
 
     def named(self, names: str | Iterable[str] | None, option: str) -> list[Column]:
-        """The same for a key that may name one column, several or none."""
+        """The columns that a key of the study names, which may be one, several or none."""
         listed = [names] if isinstance(names, str) else names or ()
         return [self.column(name, option) for name in listed]
 

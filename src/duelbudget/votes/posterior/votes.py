@@ -98,7 +98,7 @@ class Votes:
 
     @cached_property
     def by_pair(self) -> "PairedVotes":
-        """Of informative votes only."""
+        """The votes by unordered pair. All of them must be `informative`."""
         arms, ahead = len(self.arms), self.first < self.second
         low, high = np.sort([self.first, self.second], axis=0).astype(np.int64)
         keys, pair = np.unique(low * arms + high, return_inverse=True)
