@@ -145,7 +145,7 @@ def test_a_studys_files_agree_with_its_regret_table(tmp_path):
     ("subtotals", "message"),
     [
         ({"all": ["shpo"]}, "subtotals.all: there is no instance 'shpo'. Did you mean 'shop'"),
-        ({"all": ["shop", "shop"]}, "listed twice"),
+        ({"all": ["shop", "shop"]}, "listed 2 times"),
         ({"shop": ["shop"]}, "an instance has this label"),
     ],
 )

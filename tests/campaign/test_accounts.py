@@ -109,7 +109,7 @@ def test_a_bad_call_names_its_fault_and_changes_nothing(tmp_path):
         ),
         (3, {"winner": ...}, "needs a `winner`"),
         (3, {"winner": []}, "holds no vote"),
-        (3, {"winner": {"Ada": "ant", "Ada ": "bee"}}, "lists 'Ada' 2 times"),
+        (3, {"winner": {"Ada": "ant", "Ada ": "bee"}}, "'Ada' is listed 2 times"),
         (3, {"fee": -1}, "`fee`: "),
         (3, {"won": True}, "not both"),
         *(
@@ -161,7 +161,7 @@ def test_a_bad_call_names_its_fault_and_changes_nothing(tmp_path):
     [
         ({"arms": ["a"]}, "needs from 2"),
         ({"arms": "abc"}, "`arms`: it should be a valid list"),
-        ({"arms": ["a", "b", "a"]}, "lists 'a' 2 times"),
+        ({"arms": ["a", "b", "a"]}, "'a' is listed 2 times"),
         ({"arms": {"a", "b"}}, "no order"),
         ({"contexts": {"a": {0: 1}}}, "`contexts.a`: it should be a valid list"),
         ({"seed_of": ("shop", "it")}, "`seed_of"),

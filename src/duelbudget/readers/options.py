@@ -13,7 +13,7 @@ from duelbudget.readers.periods import checked_period
 from duelbudget.readers.tabular.cells import tidy, words
 from duelbudget.support import limits
 from duelbudget.support.errors import KeyedError, unknown_key
-from duelbudget.support.schema import Real, Section, Whole, distinct
+from duelbudget.support.schema import NestedSection, Real, Whole, distinct
 
 # The keys that each name one column of votes.
 COLUMN_KEYS = (
@@ -116,7 +116,7 @@ Terms = Annotated[dict[Name, Annotated[Any, AfterValidator(_multiplier)]], Field
 Pairs = Annotated[dict[Name, Annotated[Any, AfterValidator(_side_costs)]], Field(min_length=1)]
 
 
-class FileOptions(Section):
+class FileOptions(NestedSection):
     """Where a file is, and how it was saved when that cannot be told from its contents."""
 
     file: Name

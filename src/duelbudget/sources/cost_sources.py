@@ -13,14 +13,14 @@ from duelbudget.sources.source import Folders
 from duelbudget.support import limits
 from duelbudget.support.arrays import Floats
 from duelbudget.support.errors import KeyedError, listing, suggest
-from duelbudget.support.schema import Real, Section, Whole
+from duelbudget.support.schema import NestedSection, Real, Whole
 
 # In real units, noise is clipped this many standard deviations above the largest mean.
 HEADROOM = 4
 NEARLY_FREE = 0.1
 
 
-class CostSource(Section):
+class CostSource(NestedSection):
     """The keys that say how a cost varies around its mean. Lists have an entry a resource."""
 
     distribution: Literal["constant", "gaussian", "bernoulli"] | None = None

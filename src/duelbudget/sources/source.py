@@ -11,7 +11,7 @@ from pydantic import model_validator
 from duelbudget.model.preferences import Preferences, numbered_arms
 from duelbudget.support.errors import InputError, KeyedError
 from duelbudget.support.locations import RAW_DATA
-from duelbudget.support.schema import Real, Section
+from duelbudget.support.schema import NestedSection, Real, Section
 from duelbudget.votes.tally import Tally
 
 Contents = TypeVar("Contents")
@@ -36,7 +36,7 @@ class Folders:
         return contents
 
 
-class PreferenceSource(Section):
+class PreferenceSource(NestedSection):
     def known_arms(self) -> tuple[str, ...] | None:
         """The arms' names, or None if only reading a file would tell."""
         return None

@@ -12,7 +12,7 @@ from duelbudget.study.document import within
 from duelbudget.study.sections import Model, Positive
 from duelbudget.support import limits
 from duelbudget.support.errors import InputError, KeyedError
-from duelbudget.support.schema import Section, Whole
+from duelbudget.support.schema import NestedSection, Section, Whole
 
 Grids = dict[str, list[Any]]  # the values of each swept key
 Value = TypeVar("Value")
@@ -22,11 +22,11 @@ Count = Annotated[Whole, Field(ge=1, le=limits.CHECKPOINTS)]
 Rounds = Annotated[list[Annotated[Whole, Field(ge=1)]], Field(max_length=limits.CHECKPOINTS)]
 
 
-class Listed(Section):
+class Listed(NestedSection):
     grid: list[Any]
 
 
-class LogRange(Section):
+class LogRange(NestedSection):
     log_range: tuple[End, End]
     points: Whole = Field(ge=2, le=limits.GRID_POINTS)
 

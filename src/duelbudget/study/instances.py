@@ -32,7 +32,7 @@ from duelbudget.support import limits
 from duelbudget.support.code_hashes import code_digest
 from duelbudget.support.errors import KeyedError
 from duelbudget.support.fingerprint import digest
-from duelbudget.support.schema import Section, Whole, with_keys_among
+from duelbudget.support.schema import NestedSection, Whole, with_keys_among
 
 GUESSED_ARMS = 50
 
@@ -62,7 +62,7 @@ def _sweep_source(model: type[Model], given: dict[str, Any], *plain: str) -> Swe
 SweptSources = Annotated[Sweep[Sources] | None, PlainValidator(_sweep_preferences)]
 
 
-class InstanceSection(Section):
+class InstanceSection(NestedSection):
     """Its other keys are `ProblemSettings`, whose budgets can be read only once its costs are."""
 
     model_config = ConfigDict(extra="allow")

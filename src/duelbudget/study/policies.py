@@ -13,10 +13,10 @@ from duelbudget.study.document import explain, within
 from duelbudget.study.outcomes import TUNABLE
 from duelbudget.study.sections import Repetitions
 from duelbudget.support.errors import KeyedError, suggest
-from duelbudget.support.schema import Section, as_mapping
+from duelbudget.support.schema import NestedSection, as_mapping
 
 
-class PolicySection(Section):
+class PolicySection(NestedSection):
     """Every other key of a policy is a parameter of its algorithm."""
 
     model_config = ConfigDict(extra="allow")

@@ -17,7 +17,7 @@ from duelbudget.study.policies import ExpandedPolicy
 from duelbudget.study.sections import Labels, Repetitions
 from duelbudget.study.style import StyleSection
 from duelbudget.support.errors import InputError, KeyedError, listing, suggest
-from duelbudget.support.schema import Section, Whole, as_mapping, distinct
+from duelbudget.support.schema import NestedSection, Whole, as_mapping, distinct
 
 PolicyEntry = Annotated[ExpandedPolicy, PlainValidator(ExpandedPolicy)]
 FigureEntry = Annotated[FigureSection, PlainValidator(figure_section)]
@@ -29,7 +29,7 @@ def _all_none_or_some(given: Any) -> bool | list[str]:
     return given if isinstance(given, bool) else list(map(str, given))
 
 
-class RunSettings(Section):
+class RunSettings(NestedSection):
     """The keys of a study that decide the numbers of its runs. Each is in the runs' key."""
 
     seed: Whole = Field(0, ge=0)

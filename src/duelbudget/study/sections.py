@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import Field
 
 from duelbudget.support import limits
+from duelbudget.support.schema import NestedSection as NestedSection
 from duelbudget.support.schema import Real, Section, Whole
 from duelbudget.support.schema import as_mapping as as_mapping
 
@@ -12,10 +13,6 @@ Model = TypeVar("Model", bound=Section)
 Repetitions = Annotated[Whole, Field(ge=1, le=limits.REPETITIONS)]
 Positive = Annotated[Real, Field(gt=0)]
 Labels = Annotated[list[str], Field(min_length=1)]
-
-
-class NestedSection(Section):
-    pass
 
 
 def parse(model: type[Model], given: Any) -> Model:

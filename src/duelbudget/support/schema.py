@@ -24,6 +24,10 @@ class Section(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
+
+class NestedSection(Section):
+    """A part of a study. It reports an unknown key first, and suggests the nearest known one."""
+
     @model_validator(mode="before")
     @classmethod
     def _check_keys(cls, given: Any) -> Any:
@@ -31,7 +35,7 @@ class Section(BaseModel):
 
 
 def with_keys_among(known: Collection[str], given: Any) -> dict[str, Any]:
-    """An unknown key is reported before any other fault, since it often explains a missing one."""
+    """Check this before all else, since an unknown key often explains a missing one."""
     for key in as_mapping(given):
         if key not in known:
             raise unknown_key(str(key), known)
