@@ -11,12 +11,12 @@ from duelbudget.study import grids
 from duelbudget.study.design import Point, Policy, point_order
 from duelbudget.study.document import explain, within
 from duelbudget.study.outcomes import TUNABLE
-from duelbudget.study.sections import Repetitions, as_mapping
+from duelbudget.study.sections import Repetitions
 from duelbudget.support.errors import KeyedError, suggest
-from duelbudget.support.schema import Section
+from duelbudget.support.schema import NestedSection, as_mapping
 
 
-class PolicySection(Section):
+class PolicySection(NestedSection):
     """Every other key of a policy is a parameter of its algorithm."""
 
     model_config = ConfigDict(extra="allow")
@@ -29,9 +29,9 @@ class PolicySection(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _algorithm_is_not_misspelt(cls, given: Any) -> Any:
-        for key in () if "algorithm" in as_mapping(given) else given:
-            if suggest(key, ["algorithm"]).startswith("Did"):
+    def _check_keys(cls, given: Any) -> Any:
+        for key in as_mapping(given):
+            if "algorithm" not in given and suggest(key, ["algorithm"]).startswith("Did"):
                 raise KeyedError(key, "unknown key. Did you mean 'algorithm'?")
         return given
 
@@ -80,14 +80,14 @@ class ExpandedPolicy:
         algorithm = self.algorithm
         usual = "simple_regret" if algorithm.answers else first_objective
         return Policy(
-            self.section.algorithm,
-            algorithm.fingerprint,
-            algorithm.is_oracle,
-            algorithm.built_in,
-            algorithm.needs_optima,
-            self.section.tune_objective or usual,
-            getattr(algorithm.code, "AIM", None),
-            algorithm.answers,
+            algorithm=self.section.algorithm,
+            fingerprint=algorithm.fingerprint,
+            oracle=algorithm.is_oracle,
+            built_in=algorithm.built_in,
+            needs_optima=algorithm.needs_optima,
+            tune_objective=self.section.tune_objective or usual,
+            aim=getattr(algorithm.code, "AIM", None),
+            answers=algorithm.answers,
         )
 
     def _grids_in(self, parameters: dict[str, Any]) -> grids.Grids:
