@@ -219,6 +219,19 @@ def test_bundled_studies_keep_the_naive_policies_in_view(path):
     assert {"uniform", "cheapest"} <= algorithms or path.stem in ("published", "identification")
 
 
+def test_an_arm_may_be_named_like_a_key(tmp_path):
+    (tmp_path / "s.yaml").write_text("""
+        instances:
+          it:
+            preferences: {matrix: [[0.5, 0.6], [0.4, 0.5]], arms: [file, sha256]}
+            costs: {mean: {file: 0.5, sha256: 0.25}}
+            horizon: 10
+            budget: 10
+    """)
+    problem = duelbudget.load(tmp_path / "s.yaml").problem("it")
+    assert problem.costs.mean[0].ravel().tolist() == [0.5, 0.25]
+
+
 def test_only_captions_and_cells_stay_as_they_were_typed(tmp_path):
     (tmp_path / "s.yaml").write_text("""
         instances:

@@ -244,7 +244,9 @@ def _reader_at(place: Place) -> Callable[[str], Any]:
     ):
         return _cell
     match place:
-        case ("instances" | "policies", *_, key) if key in _CAPTIONS:  # an arm, or a parameter
+        case ("instances", *_, "mean" | "mean_y", _):  # an arm may have any name
+            return _scalar
+        case ("instances" | "policies", *_, key) if key in _CAPTIONS:  # a parameter
             return _scalar
         case (*_, key) if key in _NAME_KEYS or key in _CAPTIONS:
             return str
