@@ -138,8 +138,8 @@ def context_votes(contexts, difference, rng, arms=10, votes_each=200, voters=Non
 def routed(votes, contexts):
     """The recommendation for equally common contexts."""
     costs = fixed_costs(np.linspace(0.1, 0.9, len(votes.arms)))
-    where = votes.context, [f"context {index}" for index in range(contexts)], np.ones(contexts)
-    return recommend_from_votes(votes, costs, np.array([0.8]), contexts=where)
+    weights = {f"context {index}": 1 for index in range(contexts)}
+    return recommend_from_votes(votes, costs, np.array([0.8]), contexts=weights)
 
 
 def context_coverage(contexts, difference, seeds, **keys):

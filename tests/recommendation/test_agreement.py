@@ -1,5 +1,7 @@
 """A report gives each number in one way, and its warnings are those that Python gives."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,7 +23,8 @@ PRICES = {"top": 0.9, "mid": 0.3, "low": 0.1}
 def test_an_arm_has_one_interval_alone_and_as_a_whole_mix(seed, count):
     rng = np.random.default_rng(seed)
     _, votes, costs = generate(Family(arms=6, votes=150, spread=0.2), rng)
-    contexts = rng.integers(count, size=150), ["day", "night"][:count], np.ones(count)
+    votes = replace(votes, context=rng.integers(count, size=150))
+    contexts = dict.fromkeys(["day", "night"][:count], 1)
     found = recommend_from_votes(votes, fixed_costs(costs), np.array([2.0]), contexts=contexts)
     for own in found.contexts.values():  # the budget buys any arm
         (arm,) = own.mix

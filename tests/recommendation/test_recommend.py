@@ -1,6 +1,7 @@
 """`recommend` on small studies whose answers are known by pencil."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -279,7 +280,7 @@ def test_a_campaign_may_ask_before_any_vote():
     found = recommend_from_votes(votes, fixed_costs([1.0, 1, 1, 1]), np.array([2.0]))
     assert found.score_low < 0.25 < 0.75 < found.score_high
     assert {arm for pair in found.next_pairs(3) for arm in pair} == set("abcd")
-    contexts = nobody, ["day", "night"], np.array([3.0, 1])
+    votes, contexts = replace(votes, context=nobody), {"day": 3, "night": 1}
     routed = recommend_from_votes(votes, fixed_costs([1.0] * 4), np.array([2.0]), contexts=contexts)
     assert routed.contexts["night"].score == pytest.approx(0.5)
 

@@ -1,44 +1,41 @@
-"""The recommendation for an instance that is built from votes."""
+"""A study's recommendations, for the workflow, `check` and the Python API alike."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from duelbudget.analysis.summary import grouped
 from duelbudget.api.output import Output
 from duelbudget.api.studies import Study
 from duelbudget.model.contract import Optima
 from duelbudget.model.costs import Costs
 from duelbudget.model.objectives.borda import borda_scores
 from duelbudget.model.preferences import Preferences
+from duelbudget.model.solution import Optimum
 from duelbudget.optimum.benchmarks import solve
 from duelbudget.report.page import Notes
 from duelbudget.report.recommendation import Recommendation
-from duelbudget.report.recommending import (
-    curve_data,
-    each_recommendation,
-    notes_of,
-    recommend_problem,
-    warnings_of,
-)
+from duelbudget.report.recommendation_report import RecommendationReport
 from duelbudget.report.tables.formats import as_json, from_json
-from duelbudget.report.tables.recommendation import recommendation_tables, table_parts, title_of
 from duelbudget.study.choosing import choose_problem
-from duelbudget.study.design import DRAW, ProblemSpec
-from duelbudget.study.document import within
+from duelbudget.study.design import DRAW, Design, ProblemSpec, named, without_draw
 from duelbudget.study.instance_votes import InstanceVotes
 from duelbudget.study.recommendation_keys import RecommendationSection
 from duelbudget.study.sections import parse
 from duelbudget.support.errors import InputError
 from duelbudget.support.files import write_json
 from duelbudget.support.words import said_once
-from duelbudget.votes.recommendation.beliefs import Belief, ScoreBeliefs, believe, draw_count
+from duelbudget.votes.posterior.pairs import ratio
+from duelbudget.votes.recommendation.beliefs import ScoreBeliefs, believe
 from duelbudget.votes.recommendation.best_mix import BestMix
 from duelbudget.votes.recommendation.spending import CallCosts, PercentileLimit, tables_of
-from duelbudget.votes.recommendation.wording import OPT_IS_THIN
+from duelbudget.votes.recommendation.wording import OPT_IS_THIN, thin_optimum_warning
+
+MOST_PROBLEMS = 24  # of one instance
 
 
 def recommend(study: Study, instance: str, **point: Any) -> Recommendation:
@@ -57,39 +54,27 @@ def recommend(study: Study, instance: str, **point: Any) -> Recommendation:
     if study._design.study["instances"].get(instance, {}).get("posterior_draws"):
         point = {DRAW: 1} | point  # every draw has the same votes
     problem = choose_problem(study._design, instance, point)
-    if not (mixes := mixes_of(study, [problem])):
+    if not (mixes := _best_mixes(study, [problem])):
         raise InputError(
             f"instance {instance!r} is not built from votes, so nothing tells how sure its matrix "
             "is. Give it votes, rankings or counts of wins; or use `solve` for its best mix."
         )
-    return recommend_problem(problem, mixes[0], lambda problem: solve(study._problem(problem)))
+    return _recommendation(study, problem, mixes[0])
 
 
 def recommend_mixes(study: Study, optima: Sequence[Optima]) -> tuple[Output, list[dict[str, Any]]]:
-    """The tables of all a study's recommendations, and their budget curves as plain data.
-
-    Only an instance's first problem gets an answer, curves and next pairs, for its last phase.
-    Of its curves, one whose budget binds is first.
-    """
-    design = study._design
-    if not design.may_have_votes:
+    """The tables of all a study's recommendations, and their budget curves as plain data."""
+    if not study._design.may_have_votes:
         return Output([]), []
-    borda = {id(spec): own["borda"] for spec, own in zip(design.problems, optima, strict=True)}
-    parts, curves, answers, notes, warnings = [], [], {}, [], []
-    each = each_recommendation(design, partial(mixes_of, study), lambda spec: borda[id(spec)])
-    for problem, found in each:
-        notes += notes_of(design, problem, found)
+    report, notes, warnings = RecommendationReport(), [], []
+    for problem, found in each_recommendation(study, optima):
+        pairs = _settings(study, problem.instance).next_pairs
+        report.add(problem.instance, without_draw(problem.point), found, pairs)
+        notes += notes_of(study._design, problem, found)
         warnings += warnings_of(problem, found)
-        is_first = (name := problem.instance) not in answers
-        pairs = _settings(study, name).next_pairs if is_first else None
-        parts += list(table_parts(problem, found, pairs))
-        if is_first:
-            about = {"instance": name, "title": title_of(problem, next(reversed(found.phases), ""))}
-            curves += sorted(curve_data(about, found), key=lambda curve: not curve["binds"])
-            answers[name] = about | {"sentences": found.summary, "details": found.details}
-    told = Notes(notes=said_once(notes), warnings=said_once(warnings), answers=[*answers.values()])
-    told.technical = said_once(each for each in warnings if OPT_IS_THIN in each[1])
-    return Output(recommendation_tables(parts), told), curves
+    told = Notes(notes=said_once(notes), warnings=said_once(warnings), answers=report.answers)
+    told.technical = [warning for warning in told.warnings if OPT_IS_THIN in warning]
+    return Output(report.tables(), told), report.curves
 
 
 def write_recommendations(path: Path, output: Output, curves: list[dict[str, Any]]) -> Path:
@@ -103,8 +88,59 @@ def recommendations_from_json(saved: Mapping[str, Any]) -> tuple[Output, list[di
     return Output(tables, Notes(warnings=saved["warnings"])), saved["curves"]
 
 
-def mixes_of(study: Study, problems: Sequence[ProblemSpec]) -> list[dict[str, BestMix]]:
-    """For each of one instance's problems, by phase. There are none without votes."""
+def each_recommendation(
+    study: Study, optima: Sequence[Optima], most_problems: int = MOST_PROBLEMS
+) -> Iterator[tuple[ProblemSpec, Recommendation]]:
+    """For the first problems of each instance with votes, holding one instance's draws at once.
+
+    `optima` are those of the study's first problems. Any others are solved if they are needed.
+    """
+    design = study._design
+    solved = {id(spec): own["borda"] for spec, own in zip(design.problems, optima, strict=False)}
+    for problems in _problems_with_votes(design).values():
+        for _, same_votes in groupby(problems[:most_problems], lambda each: each.instance_key):
+            own = list(same_votes)
+            for problem, mixes in zip(own, _best_mixes(study, own), strict=False):
+                yield problem, _recommendation(study, problem, mixes, solved.get(id(problem)))
+
+
+def notes_of(design: Design, problem: ProblemSpec, found: Recommendation) -> list[tuple[str, str]]:
+    """Each with the name of what it is about, for `said_once`. So are `warnings_of`."""
+    notes = found.notes
+    if len(_problems_with_votes(design)[problem.instance]) > MOST_PROBLEMS:
+        remedy = "Call" if problem.free else "See the budget curve, or call"
+        notes.append(
+            f"only the first {MOST_PROBLEMS} grid points get a recommendation. {remedy} "
+            "`recommend` for another point."
+        )
+    return [(problem.instance, text) for text in notes]
+
+
+def warnings_of(problem: ProblemSpec, found: Recommendation) -> list[tuple[str, str]]:
+    return [(named(problem.instance, without_draw(problem.point)), text) for text in found.warnings]
+
+
+def _problems_with_votes(design: Design) -> dict[str, list[ProblemSpec]]:
+    """By instance. Draws from the posterior have the same votes, so the first stands for all."""
+    problems = (problem for problem in design.problems if problem.point.get(DRAW, 1) == 1)
+    voted = (each for each in problems if design.instances[each.instance_key].may_have_votes)
+    return grouped(voted, lambda problem: problem.instance)
+
+
+def _recommendation(
+    study: Study, problem: ProblemSpec, mixes: dict[str, BestMix], optimum: Optimum | None = None
+) -> Recommendation:
+    # On a draw from the posterior, OPT does not take the votes at face value.
+    # With a serving budget it has another limit, and without a horizon nothing is measured by it.
+    warnings = {}
+    if DRAW not in problem.point and problem.has_horizon and not problem.serving_budget:
+        warnings = _about_optimum(mixes, optimum or solve(study._problem(problem)))
+    phases = {name: Recommendation(best, warnings.get(name, ())) for name, best in mixes.items()}
+    return phases.get("") or Recommendation([*mixes.values()][-1], phases=phases)
+
+
+def _best_mixes(study: Study, problems: Sequence[ProblemSpec]) -> list[dict[str, BestMix]]:
+    """By phase, for each of some problems with the same votes. A matrix has none."""
     if study._document is None:
         raise InputError(
             "a results folder holds no votes. Read its tables/recommendation.csv, or `load` the "
@@ -118,13 +154,14 @@ def mixes_of(study: Study, problems: Sequence[ProblemSpec]) -> list[dict[str, Be
             if study._design.study["instances"][instance].get("recommendation") is not None:
                 raise InputError("it needs votes, but the file holds a matrix. Remove this key.")
             return []
-        new, limits = goal.newcomers(votes.unvoted, preferences.arms), list(_limits(goal, costs))
-    phases = _by_phase(preferences, _beliefs(votes, preferences, costs, seed), costs, limits)
+        newcomers = goal.newcomers(votes.unvoted, preferences.arms)
+        limits = goal.percentile_limits(costs.resources)
+    phases = _by_phase(votes, preferences, costs, limits, seed)
 
     def best_mix(problem: ProblemSpec, beliefs: ScoreBeliefs, spending: CallCosts) -> BestMix:
         budget, fee = np.array(problem.budget_per_call), np.array(problem.fee or 0.0)
-        left_out = len(votes.unvoted) - len(new)
-        return BestMix(beliefs, costs, spending, budget, seed, goal, fee, new, left_out)
+        left_out = len(votes.unvoted) - len(newcomers)
+        return BestMix(beliefs, costs, spending, budget, seed, goal, fee, newcomers, left_out)
 
     return [{name: best_mix(problem, *own) for name, own in phases.items()} for problem in problems]
 
@@ -134,36 +171,24 @@ def _settings(study: Study, instance: str) -> RecommendationSection:
     return parse(RecommendationSection, given or {})
 
 
-def _limits(goal: RecommendationSection, costs: Costs) -> Iterator[PercentileLimit]:
-    for index, limit in enumerate(goal.limits):
-        with within("limits", index):
-            yield PercentileLimit(limit.position(costs.resources), limit.percentile, limit.at_most)
-
-
-def _beliefs(
-    votes: InstanceVotes, preferences: Preferences, costs: Costs, seed: int
-) -> list[Belief]:
-    """For each context or phase. One set of votes has them all, or else each has its own data."""
-    scores, rng = borda_scores(preferences.matrices), np.random.default_rng(seed)
-    draws, each = draw_count(len(preferences.arms), len(scores)), len(scores) // len(votes.parts)
-    beliefs = []
-    for own, given in zip(votes.parts, scores, strict=False):
-        if own:
-            beliefs += believe(replace(own, context=votes.situation), each, costs, draws, rng)
-        else:
-            beliefs.append(Belief(given, np.tile(given, (draws, 1))))
-    return beliefs
-
-
 def _by_phase(
-    preferences: Preferences, parts: list[Belief], costs: Costs, limits: list[PercentileLimit]
+    votes: InstanceVotes,
+    preferences: Preferences,
+    costs: Costs,
+    limits: list[PercentileLimit],
+    seed: int,
 ) -> dict[str, tuple[ScoreBeliefs, CallCosts]]:
     """Contexts share the budget, so they are one phase, with an empty name.
 
     Phases do not, since a past one cannot save for the next.
     """
     arms, situations = preferences.arms, preferences.situations
-    tables = costs.by_situation(len(parts))
+    scores = borda_scores(preferences.matrices)
+    sources = [
+        replace(own, context=votes.situation) if own else scores[index]
+        for index, own in enumerate(votes.parts)
+    ]
+    parts, tables = believe(sources, len(scores), costs, seed), costs.by_situation(len(scores))
     if situations and situations.in_order:
         return {
             name: (ScoreBeliefs(arms, [parts[phase]]), CallCosts(tables_of(tables, phase), limits))
@@ -171,3 +196,16 @@ def _by_phase(
         }
     contexts = (situations.names, situations.weights) if situations else ()
     return {"": (ScoreBeliefs(arms, parts, *contexts), CallCosts(tables, limits))}
+
+
+def _about_optimum(phases: dict[str, BestMix], optimum: Optimum) -> dict[str, list[str]]:
+    """By phase. OPT's mix is one thing, so only the latest phase in which it is thin says so."""
+    if optimum.benchmark:
+        contexts = len(next(iter(phases.values())).beliefs.contexts)
+        shares = optimum.benchmark.shares(len(phases) * contexts).mean(axis=1)
+        # A mix that stops early has shares that sum to less than 1.
+        shares = ratio(shares, shares.sum(axis=1, keepdims=True))
+        for phase, own in reversed([*zip(phases, np.split(shares, len(phases)), strict=True)]):
+            if warning := thin_optimum_warning(phases[phase], own):
+                return {phase: [warning]}
+    return {}

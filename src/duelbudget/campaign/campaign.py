@@ -84,14 +84,28 @@ class Campaign:
         """
         from duelbudget.campaign.warm_start import record_earlier_data
 
-        # Most arguments are settings of the same name.
-        given = {key: value for key, value in locals().items() if key in Settings.model_fields}
         session = Session(path, one_off)
         with session.creating() as log:
-            given["arms"] = checked(inputs.Names, arms, "arms")
-            given["resources"] = inputs.resource_names(budget, max_cost)
-            given["policy"] = FIND_BEST if horizon is None else "paced_thompson"
-            given["parameters"] = {}  # they are checked once the policy is loaded
+            given = {
+                "arms": checked(inputs.Names, arms, "arms"),
+                "resources": inputs.resource_names(budget, max_cost),
+                "horizon": horizon,
+                "budget": budget,
+                "max_cost": max_cost,
+                "fee": fee,
+                "votes_per_duel": votes_per_duel,
+                "serving_budget": serving_budget,
+                "limits": limits,
+                "confidence": confidence,
+                "tolerance": tolerance,
+                "seed": seed,
+                "seed_of": seed_of,
+                "self_duels": self_duels,
+                "expire_after": expire_after,
+                "expiry_cost": expiry_cost,
+                "policy": FIND_BEST if horizon is None else "paced_thompson",
+                "parameters": {},  # they are checked once the policy is loaded
+            }
             settings = checked(Settings, inputs.said(given))
             policy = settings.policy if policy is None else policy
             settings = session.policies.switched(settings, policy, parameters)

@@ -184,7 +184,7 @@ class DuelLog:
         if before == ended:
             return False
         if before.state in ("told", "cancelled"):
-            hint = " A further vote needs `add_vote`." * (before.state == ended.state == "told")
+            hint = " A further vote needs `add_vote`." if before.votes and votes else ""
             raise InputError(
                 f"duel {duel.id} was already {before.outcome()}, so it cannot be "
                 f"{ended.outcome()}. Nothing was changed.{hint}"

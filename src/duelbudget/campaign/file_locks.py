@@ -30,12 +30,13 @@ _SHARED = re.compile(
 
 def require_local_disk(path: Path) -> None:
     mounts = [m for m in psutil.disk_partitions(all=True) if path.is_relative_to(m.mountpoint)]
-    for mount in sorted(mounts, key=lambda mount: len(mount.mountpoint))[-1:]:
-        if _SHARED.fullmatch(mount.fstype):
-            raise InputError(
-                f"it is on a shared file system ({mount.fstype} at {mount.mountpoint}), whose "
-                "locks cannot be trusted. Keep it on a local disk; `backup` can write anywhere."
-            )
+    # The innermost, and of those at one place the latest.
+    mount = max(reversed(mounts), key=lambda each: len(each.mountpoint), default=None)
+    if mount and _SHARED.fullmatch(mount.fstype):
+        raise InputError(
+            f"it is on a shared file system ({mount.fstype} at {mount.mountpoint}), whose "
+            "locks cannot be trusted. Keep it on a local disk; `backup` can write anywhere."
+        )
 
 
 @contextmanager

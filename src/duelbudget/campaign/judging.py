@@ -110,11 +110,11 @@ class Judging:
                 outcome = asyncio.run_coroutine_threadsafe(outcome, self._loop).result()
             keys = _keywords(duel, outcome)
             action = "cancel" if keys.pop("cancel", False) else "tell"
-            record = partial(call, partial(getattr(self._campaign, action), duel.id), keys, action)
+            method = partial(getattr(self._campaign, action), duel.id)
             try:
-                record()
+                call(method, keys, action)
             except KeyboardInterrupt:  # it is paid for, and a repeat is harmless
-                record()
+                call(method, keys, action)
                 raise
         except Exception as error:
             error.add_note(f"That was for {duel}. While it is pending, `run` takes it up again.")
@@ -134,9 +134,9 @@ def _keywords(duel: Duel, outcome: Any) -> dict[str, Any]:
 
 
 def _spend(status: Status) -> str:
-    amounts = ((name, status.spent[name], total) for name, total in status.budget.items())
-    parts = [f"{name} {plain(spent)} of {plain(total)}" for name, spent, total in amounts]
-    return ", ".join(parts + ["settled"] * bool(status.settled))
+    spent, budget = status.spent, status.budget
+    text = ", ".join(f"{name} {plain(spent[name])} of {plain(budget[name])}" for name in budget)
+    return f"{text}, settled" if status.settled else text
 
 
 @contextmanager

@@ -5,9 +5,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, cast
-
-import numpy as np
+from typing import Any
 
 from duelbudget.campaign.duel_log import DuelLog
 from duelbudget.campaign.events import DuelRecord, Event
@@ -16,16 +14,13 @@ from duelbudget.campaign.recommendation import Evidence
 from duelbudget.campaign.records import Status
 from duelbudget.campaign.session import Session
 from duelbudget.report.excerpts import excerpts
-from duelbudget.report.figures.budget_curve import draw_budget_curve
+from duelbudget.report.figures.budget_curve import draw_curve
 from duelbudget.report.figures.campaign_history import Moment, draw_history
-from duelbudget.report.figures.gallery import Drawing
 from duelbudget.report.figures.panels import PanelGrid
 from duelbudget.report.figures.render import in_style, save_figure
 from duelbudget.report.page import Notes, Page, PageFigure, page_figure, render_page
 from duelbudget.report.recommendation import Recommendation
-from duelbudget.report.recommending import curve_data
-from duelbudget.report.tables.recommendation import recommendation_tables, table_parts
-from duelbudget.study.design import ProblemSpec
+from duelbudget.report.recommendation_report import RecommendationReport
 from duelbudget.support.errors import InputError
 from duelbudget.support.files import write_text
 from duelbudget.support.words import capitalised, counted, joined, plain
@@ -37,39 +32,39 @@ BOOKKEEPING |= {"next_pairs", "new_arms"}  # which only a study uses
 
 
 def write_page(session: Session, to: Any) -> Path:
-    name, notes = session.path.stem, Notes()
+    name, notes, report = session.path.stem, Notes(), RecommendationReport()
     with session.reading() as log:
-        target = Path(session.label).with_suffix(".html")
-        target = target if to is None else Path(checked(Location, to, "to"))
-        if target.suffix.lower() not in (".html", ".htm") or target.resolve() == session.path:
-            raise InputError(f"the page cannot be {target}. Give a new name that ends in .html.")
-        events, settings = list(log.events), log.settings
+        target, events, settings = _target(session, to), list(log.events), log.settings
     try:
         found = session.recommend(None)
     except InputError as error:
         found, notes.findings = None, [f"There is no answer yet. {error}"]
-    status = session.status()
-    page = Page(name, notes, description=_standing(status))
+    else:
+        report.add(name, {}, found, 0 if found.settled else NEXT_PAIRS)
+        notes.answers = report.answers
+        notes.notes = [capitalised(note) for note in found.notes]
+        notes.warnings = [capitalised(warning) for warning in found.warnings]
+        notes.excerpts = [excerpt for table in report.tables() for excerpt in excerpts(table)]
+    status, curves = session.status(), report.curves
+    page = Page(name, notes, report.answers[0] if found else None, description=_standing(status))
     page.listings = {"The settings": settings.model_dump_json(indent=2, exclude=BOOKKEEPING)}
-    about = {"instance": name, "title": name}
-    curves = list(curve_data(about, found)) if found else []
-    if status.told:
-        history = partial(draw_history, list(_history(events, found)), status.budget, curves)
+    if moments := list(_history(events, found)):
+        history = partial(draw_history, moments, status.budget, curves)
         page.main_figure = _figure("history", history, notes)
-    if found:
-        page.leading = about | {"sentences": found.summary, "details": found.details}
-        notes.answers, notes.notes = [page.leading], [capitalised(each) for each in found.notes]
-        notes.warnings += map(capitalised, found.warnings)
-        problem = ProblemSpec("", name, {}, "", horizon=1, budget=[])
-        tables = recommendation_tables(list(table_parts(problem, found, NEXT_PAIRS)))
-        wanted = (table for table in tables if table.name != "next_pairs" or not found.settled)
-        notes.excerpts = [excerpt for table in wanted for excerpt in excerpts(table)]
-        drawings = (Drawing("", "", [], {"curve": curve, "curves": curves}) for curve in curves)
-        page.figures = [
-            _figure("budget_curve", partial(draw_budget_curve, cast(Any, None), each), notes, name)
-            for each in drawings
-        ]
+    page.figures = [
+        _figure("budget_curve", partial(draw_curve, curve, curves), notes, name) for curve in curves
+    ]
     return write_text(target, render_page(page))
+
+
+def _target(session: Session, to: Any) -> Path:
+    if to is None:  # by the path as it was given, unless the working directory has changed since
+        given = Path(session.label)
+        to = (given if given.resolve() == session.path else session.path).with_suffix(".html")
+    target = Path(checked(Location, to, "to"))
+    if target.suffix.lower() not in (".html", ".htm") or target.resolve() == session.path:
+        raise InputError(f"the page cannot be {target}. Give a new name that ends in .html.")
+    return target
 
 
 def _standing(status: Status) -> str:
@@ -90,9 +85,10 @@ def _standing(status: Status) -> str:
 def _history(events: Sequence[Event], last: Recommendation | None) -> Iterator[Moment]:
     """What was spent and believed at even steps, under the settings of the time."""
     told = [n for n, e in enumerate(events, 1) if isinstance(e, DuelRecord) and e.state == "told"]
-    steps = len(told) * np.arange(1, MOMENTS) // MOMENTS
-    log = DuelLog()
-    for end in [*sorted({told[step] for step in steps} - {told[-1]}), len(events)]:
+    if not told:
+        return
+    told[-1], log = len(events), DuelLog()  # the last moment is now
+    for end in sorted({told[-1], *(told[len(told) * n // MOMENTS] for n in range(1, MOMENTS))}):
         for event in events[len(log.events) : end]:
             log.record(event)
         found = last if end == len(events) else None

@@ -21,7 +21,6 @@ from duelbudget.votes.posterior.votes import Votes
 from duelbudget.votes.recommendation.best_mix import BestMix
 from duelbudget.votes.recommendation.next_pairs import next_pairs
 from duelbudget.votes.recommendation.program import WITHIN
-from duelbudget.votes.recommendation.spending import PercentileLimit
 
 FEW_COSTS = 10  # of each arm, before a limit is given up
 _DRAWS, _LUCKIEST = 400, 0.005  # of the mean costs, and the quantile that stands for the best case
@@ -34,12 +33,12 @@ class Evidence:
 
     def __init__(self, log: DuelLog) -> None:
         self.settings, self._seen = log.settings, len(log.events)
-        self._votes, (self._costs, self._observed) = _votes(log), _costs(log)
+        self._votes = _votes(log)
+        self._costs, self._costs_seen = _costs(log)
         self._pending = list(log.pending.values())
         # A context weighs as often as it was asked for, plus once, so none is left without advice.
         asked = Counter(duel.context for duel in log.duels.values())
-        weights, where = np.array([asked[name] + 1.0 for name in log.contexts]), self._votes.context
-        self._contexts = None if where is None else (where, list(log.contexts), weights)
+        self._contexts = {name: asked[name] + 1 for name in log.contexts}
 
     def recommend(self, budget_per_round: Any = None) -> Recommendation:
         settings, rate = self.settings, 2 * self.settings.serving_limits
@@ -49,15 +48,11 @@ class Evidence:
             rate = np.array(settings.budget) / settings.horizon
         if not len(self._votes.weight):
             raise InputError("there is no vote between two of its arms yet. Tell some duels first.")
-        limits = [
-            PercentileLimit(limit.position(settings.resources), limit.percentile, limit.at_most)
-            for limit in settings.limits
-        ]
         return recommend_from_votes(
             self._votes,
             self._costs,
             rate,
-            limits=limits,
+            limits=settings.percentile_limits(settings.resources),
             seed=settings.seed,
             contexts=self._contexts,
             goal=settings,
@@ -72,8 +67,8 @@ class Evidence:
             return Verdict(self._seen, "unsettled")
         best = found.best
         # Until an arm's cost is seen, `max_cost` stands for it, and may shut the best arm out.
-        needed = (1 if best.keeps_limits else FEW_COSTS) * np.isfinite(best.limits).any()
-        if (lacking := (needed - self._observed).clip(0)).any():
+        lacking = ((1 if best.keeps_limits else FEW_COSTS) - self._costs_seen).clip(0)
+        if lacking.any() and np.isfinite(best.limits).any():
             return Verdict(self._seen, "unsettled", list(_pairs_for_costs(best, lacking.tolist())))
         if found.settled:
             return Verdict(self._seen, "settled")
@@ -98,10 +93,10 @@ def _pairs_for_costs(best: BestMix, lacking: list[int]) -> Iterator[list[Any]]:
     """The two arms that lack the most costs, again and again, in the commonest context."""
     beliefs, left = best.beliefs, Counter(dict(zip(best.beliefs.arms, lacking, strict=True)))
     context = beliefs.contexts[beliefs.weights.argmax()] or None
-    while (top := left.most_common(2))[0][1] > 0:
-        pair = [arm for arm, _ in top]
-        left.subtract(pair)
-        yield [*(pair if top[0][1] % 2 else pair[::-1]), context]
+    while max(left.values()) > 0:
+        (x, most), (y, _) = left.most_common(2)
+        left.subtract([x, y])
+        yield [x, y, context] if most % 2 else [y, x, context]  # so that the sides alternate
 
 
 def _is_out_of_reach(best: BestMix) -> bool:
@@ -147,7 +142,7 @@ def _votes(log: DuelLog) -> Votes:
 
 
 def _costs(log: DuelLog) -> tuple[Costs, Ints]:
-    """With the number of each arm's that were seen."""
+    """The costs to resample, and how many of each arm's were seen."""
     settings, told = log.settings, [duel for duel in log.duels.values() if duel.state == "told"]
     observed: dict[str, list[Any]] = {arm: [] for arm in settings.active}
     for arm, cost in (

@@ -8,7 +8,6 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from duelbudget.campaign import inputs
 from duelbudget.campaign.inputs import UNSAID, Count, Flag, Horizon, Limit, Number, Several, Text
 from duelbudget.engine.ledger import ROUNDING
-from duelbudget.study.document import within
 from duelbudget.study.recommendation_keys import RecommendationSection
 from duelbudget.support import limits
 from duelbudget.support.arrays import Floats
@@ -89,9 +88,8 @@ class Settings(RecommendationSection):
                     f"the budget of {budget:g} for {resource!r} cannot cover one duel, whose two "
                     f"arms may each cost {most:g}{fees}. Raise `budget`, or lower `max_cost`."
                 )
-        for index, limit in enumerate(self.limits):
-            with within("limits", index):
-                limit.position(self.resources)
+        # Each of these raises if its setting is wrong.
+        self.percentile_limits(self.resources)
         self.expiry_charge(None, "expiry_cost")
         return self
 
@@ -107,7 +105,7 @@ class Settings(RecommendationSection):
 
     def expiry_charge(self, given: Any, key: str) -> list[float]:
         """What to charge each arm of an expired duel."""
-        cost = self.expiry_cost or self.max_cost if given is None else self.amount(given, key)
+        cost = (self.expiry_cost or self.max_cost) if given is None else self.amount(given, key)
         if np.greater(cost, self.max_cost).any():
             raise InputError(f"`{key}` is above `max_cost`, which is all that a duel has reserved.")
         return cost

@@ -1,28 +1,25 @@
 """What `duelbudget check` says about a study."""
 
-from collections.abc import Iterator
-from functools import partial
-from itertools import chain
+from collections.abc import Iterator, Mapping, Sequence
 
 from duelbudget.analysis.optimum_warnings import optimum_warnings
 from duelbudget.analysis.summary import grouped
 from duelbudget.api.optima import solve_optima
-from duelbudget.api.recommendation import mixes_of
+from duelbudget.api.recommendation import each_recommendation, notes_of, warnings_of
 from duelbudget.api.studies import Study
 from duelbudget.engine.answers import best_answer
+from duelbudget.model.contract import Optima
 from duelbudget.model.problem import Problem
 from duelbudget.model.solution import BENCHMARK_NAMES, Optimum
-from duelbudget.optimum.benchmarks import solve
 from duelbudget.report.recommendation import Recommendation
-from duelbudget.report.recommending import each_recommendation, notes_of, warnings_of
 from duelbudget.report.tables.optima import Solved
 from duelbudget.report.tables.situations import describe_situations
-from duelbudget.study.design import ProblemSpec, named
+from duelbudget.study.design import Design, ProblemSpec, named
 from duelbudget.study.runner import rehearse_experiment
 from duelbudget.support.errors import listing
 from duelbudget.support.progress import progress_bar
 from duelbudget.support.words import capitalised, percent, plain, said_once
-from duelbudget.votes.recommendation.wording import mix_text
+from duelbudget.votes.recommendation.wording import amount, mix_text
 
 MOST_PROBLEMS = 12
 MOST_REHEARSED = 200  # problems, so that checking a huge sweep stays quick
@@ -30,8 +27,7 @@ MOST_REHEARSED = 200  # problems, so that checking a huge sweep stays quick
 
 def describe_study(study: Study) -> Iterator[str]:
     design = study._design
-    known: dict[int, Optimum] = {}
-    of_files: dict[str, list[str]] = {}  # by instance
+    optima: list[Optima] = []
 
     def rehearsed() -> Iterator[Solved]:
         """One problem at a time, since their matrices may not fit in memory together."""
@@ -39,64 +35,50 @@ def describe_study(study: Study) -> Iterator[str]:
         specs = design.problems[:MOST_REHEARSED]
         for index, spec in enumerate(progress_bar("Trying the policies", len(specs), specs)):
             problem = study._problem(spec)
-            (optima,) = solve_optima(design, study._instances, [spec])
+            optima.extend(solve_optima(design, study._instances, [spec]))
             for experiment in experiments.get(index, ()):
-                rehearse_experiment(design, experiment, problem, optima)
-            known[id(spec)] = optima["borda"]
-            of_files[spec.instance_key] = [*problem.preferences.warnings, *problem.costs.warnings]
-            yield spec, problem, optima
+                rehearse_experiment(design, experiment, problem, optima[index])
+            yield spec, problem, optima[index]
 
-    of_optima = list(chain(*optimum_warnings(design, rehearsed())))
-
-    def optimum_of(spec: ProblemSpec) -> Optimum:
-        return known.get(id(spec)) or solve(study._problem(spec))
-
-    advice, advised, of_votes, of_mixes = {}, set(), [], []
-    for spec, found in each_recommendation(
-        design, partial(mixes_of, study), optimum_of, MOST_PROBLEMS
-    ):
+    of_mix, of_regret = optimum_warnings(design, rehearsed())
+    advice, advised, notes, warnings = {}, set(), [], []
+    for spec, found in each_recommendation(study, optima, MOST_PROBLEMS):
         advice[id(spec)] = list(_describe_recommendation(found, spec.instance not in advised))
         advised.add(spec.instance)
-        of_votes += notes_of(design, spec, found)
-        of_mixes += warnings_of(spec, found)
+        notes += notes_of(design, spec, found)
+        warnings += warnings_of(spec, found)
 
-    notes: set[str] = set()
-    before: set[tuple[str, str]] = set()
-    for spec in design.problems[:MOST_PROBLEMS]:
+    yield from _describe_problems(study, optima, advice)
+    yield from said_once(notes)
+    # Not `study.warnings`: a recommendation says more about the votes than it does.
+    parts = (part for key in design.instances for part in study._instances[key])
+    of_data = dict.fromkeys(warning for part in parts for warning in part.warnings)
+    for warning in (*of_data, *of_mix, *of_regret, *said_once(warnings)):
+        yield f"Warning: {warning}"
+    yield from _describe_runs(design)
+
+
+def _describe_problems(
+    study: Study, optima: Sequence[Optima], advice: Mapping[int, list[str]]
+) -> Iterator[str]:
+    """A note is given once, and along a sweep only what changes is said again."""
+    design, notes, before = study._design, set[str](), set[tuple[str, str]]()
+    for spec, own in zip(design.problems[:MOST_PROBLEMS], optima, strict=False):
         problem = study._problem(spec)
-        yield named(spec.instance, spec.point)
-        own = dict.fromkeys((*problem.preferences.notes, *problem.costs.notes))
-        lines = [note for note in own if note not in notes]
-        notes.update(own)
-        # Along a sweep, only what changes is said again.
+        own_notes = dict.fromkeys((*problem.preferences.notes, *problem.costs.notes))
         facts = list(_describe_problem(spec, problem))
+        lines = [note for note in own_notes if note not in notes]
         lines += [fact for fact in facts if (spec.instance, fact) not in before]
+        notes.update(own_notes)
         before = {(spec.instance, fact) for fact in facts}
         if not design.seeks_answer(spec):
-            lines += _describe_optimum(problem, known[id(spec)])
+            lines += _describe_optimum(problem, own["borda"])
         elif id(spec) not in advice:
             lines.append(f"The answer to find: {mix_text(problem.arms, best_answer(problem))}.")
-        lines += advice.get(id(spec), ())
-        yield from (f"  {line}" for line in lines)
+        yield named(spec.instance, spec.point)
+        yield from (f"  {line}" for line in (*lines, *advice.get(id(spec), ())))
     if len(design.problems) > MOST_PROBLEMS:
         yield f"... and {len(design.problems) - MOST_PROBLEMS:,} more instances or grid points."
-    yield from said_once(of_votes)
-    # Not `study.warnings`: a recommendation says more about the votes than it does.
-    for key in (key for key in design.instances if key not in of_files):
-        of_files[key] = [text for part in study._instances[key] for text in part.warnings]
-    of_data = dict.fromkeys(text for key in design.instances for text in of_files[key])
-    for warning in (*of_data, *of_optima, *said_once(of_mixes)):
-        yield f"Warning: {warning}"
-    if not design.policies:
-        yield f"{design.name} is valid. It has no policies, so nothing is simulated."
-        return
-    runs = sum(experiment.repetitions for experiment in design.experiments)
-    seconds = sum(experiment.repetitions * experiment.seconds for experiment in design.experiments)
-    yield f"Policies: {listing(design.policies)}."
-    yield (
-        f"{design.name} is valid: {runs:,} runs, and at most about {max(1, seconds):,.0f} s of "
-        "simulation on one core, besides starting and compiling."
-    )
 
 
 def _describe_problem(spec: ProblemSpec, problem: Problem) -> Iterator[str]:
@@ -111,17 +93,17 @@ def _describe_problem(spec: ProblemSpec, problem: Problem) -> Iterator[str]:
     if costs.free:
         yield f"No costs and no budget; {duels}"
         return
-    for index, (resource, budget) in enumerate(zip(costs.resources, problem.budget, strict=True)):
+    for index, resource in enumerate(costs.resources):
         means = costs.mean[:, :, index]
         parts = [f"{resource}: {plain(means.min(), 4)} to {plain(means.max(), 4)} a play"]
-        if spec.fee and spec.fee[index]:
-            parts.append(f"fee {plain(spec.fee[index], 10)} a vote")
-        if spec.has_horizon:
-            parts.append(
-                f"{f'budget {plain(budget, 10)}' if spec.budget else 'no budget'} for {duels}"
-            )
+        if spec.fee and (fee := spec.fee[index]):
+            parts.append(f"fee {amount(fee, resource, 10)} a vote")
+        if spec.has_horizon and spec.budget:
+            parts.append(f"budget {amount(problem.budget[index], resource, 10)} for {duels}")
+        elif spec.has_horizon:
+            parts.append(f"no budget for {duels}")
         if spec.serving_budget and (limit := spec.serving_budget[index]):
-            parts.append(f"serving budget {plain(limit, 10)} a call")
+            parts.append(f"serving budget {amount(limit, resource, 10)} a call")
         yield "; ".join(parts)
 
 
@@ -146,3 +128,16 @@ def _describe_recommendation(found: Recommendation, in_full: bool) -> Iterator[s
         mix = f"no mix keeps within the limits; the closest is {mix}"
     score, low, high = map(percent, found.best.score)
     yield f"{title}: {mix}, which wins about {score} of duels (95% interval {low} to {high})."
+
+
+def _describe_runs(design: Design) -> Iterator[str]:
+    if not design.policies:
+        yield f"{design.name} is valid. It has no policies, so nothing is simulated."
+        return
+    runs = sum(experiment.repetitions for experiment in design.experiments)
+    seconds = sum(experiment.repetitions * experiment.seconds for experiment in design.experiments)
+    yield f"Policies: {listing(design.policies)}."
+    yield (
+        f"{design.name} is valid: {runs:,} runs, and at most about {max(1, seconds):,.0f} s of "
+        "simulation on one core, besides starting and compiling."
+    )

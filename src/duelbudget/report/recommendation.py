@@ -1,22 +1,21 @@
 """A recommendation, with the DataFrames from which its tables are made."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 
 import numpy as np
 
-from duelbudget.analysis.summary import grouped
 from duelbudget.model.costs import Costs
 from duelbudget.report.tables.table import Frame, frame_of
 from duelbudget.study.recommendation_keys import MOST_PAIRS
-from duelbudget.support.arrays import Floats, Ints
+from duelbudget.support.arrays import Floats
 from duelbudget.support.errors import InputError, listing
 from duelbudget.votes.identification.stopping import Goal
 from duelbudget.votes.posterior.votes import Votes
 from duelbudget.votes.recommendation import wording
-from duelbudget.votes.recommendation.beliefs import ScoreBeliefs, believe, draw_count, rank_chances
+from duelbudget.votes.recommendation.beliefs import ScoreBeliefs, believe, rank_chances
 from duelbudget.votes.recommendation.best_mix import BestMix
 from duelbudget.votes.recommendation.curve import budget_curve
 from duelbudget.votes.recommendation.next_pairs import next_pairs
@@ -25,10 +24,10 @@ from duelbudget.votes.recommendation.spending import CallCosts, PercentileLimit
 
 SCORES = ["score", "score_low", "score_high"]
 ARM_COLUMNS = ["arm", "votes", *SCORES, "chance_in_mix", "share"]
-ARM_COLUMNS += ["chance_best", "rank_low", "rank_high"]
+ARM_COLUMNS += ["chance_best", "rank_low", "rank_high", "share_x", "share_y"]
 SPEND_COLUMNS = [
     *("resource", "limit", "allowed", "used", "used_low", "used_high"),
-    *("percentile_95", "binds", "gain_from_a_tenth"),
+    *("percentile_95", "binds", "gain_from_a_tenth", "cost_to_settle"),
 ]
 CURVE_COLUMNS = [
     *("resource", "budget_per_call", "budget_per_round", *SCORES),
@@ -51,10 +50,8 @@ class Recommendation:
 
     def __post_init__(self) -> None:
         best = self.best
-        # Without costs, `best` has one resource that nothing uses, and of which nothing is said.
-        self.resources = () if best.costs.free else best.costs.resources
         # By slot and arm, in the study's order. Slots that cost the same are one.
-        self.slot_shares = self._average(best.solution.shares.swapaxes(0, 1))
+        self._slot_shares = self._average(best.solution.shares.swapaxes(0, 1))
         self._shares, score = self._average(best.shares), best.score
         if self._context is not None:
             score = best.scores(lambda each: self._average(each) @ self._shares).tolist()
@@ -103,12 +100,17 @@ class Recommendation:
     def cost_to_settle(self) -> dict[str, float] | None:
         """What those votes would cost, by resource and with their fees."""
         forecast = settling(self.best).forecast
-        return dict(zip(self.resources, forecast.cost.tolist(), strict=False)) if forecast else None
+        if forecast is None:
+            return None
+        return dict(zip(self.best.resources, forecast.cost.tolist(), strict=False))
 
     @property
     def best_arm(self) -> str | None:
         """The best single arm that keeps the limits, if any does."""
-        return None if (arm := self.best.best_arm) is None else self.best.beliefs.arms[arm]
+        weights = self.best.beliefs.weights
+        if self._context is not None:
+            weights = 1.0 * (np.arange(len(weights)) == self._context)
+        return None if (arm := self.best.best_arm(weights)) is None else self.best.beliefs.arms[arm]
 
     @property
     def mix(self) -> dict[str, float]:
@@ -119,7 +121,7 @@ class Recommendation:
     @property
     def mix_text(self) -> str:
         """The mix in words, for each slot if they differ."""
-        return wording.slots_text(self.best.beliefs.arms, self.slot_shares)
+        return wording.slots_text(self.best.beliefs.arms, self._slot_shares)
 
     @cached_property
     def arms(self) -> Frame:
@@ -128,9 +130,9 @@ class Recommendation:
         votes = beliefs.votes.sum(axis=0) if self._context is None else beliefs.votes[self._context]
         votes = votes.astype(np.int64) if (votes % 1 == 0).all() else votes
         scores = self.best.scores(self._average)
-        columns = votes, *scores, self._average(chance_in_mix), self._shares
-        ranked = rank_chances(self._average(beliefs.draws))
-        rows = list(zip(beliefs.arms, *(own.tolist() for own in (*columns, *ranked)), strict=True))
+        columns = [votes, *scores, self._average(chance_in_mix), self._shares]
+        columns += [*rank_chances(self._average(beliefs.draws)), *self._slot_shares[[0, -1]]]
+        rows = list(zip(beliefs.arms, *(column.tolist() for column in columns), strict=True))
         return frame_of((rows[arm] for arm in np.argsort(-scores[0], kind="stable")), ARM_COLUMNS)
 
     @cached_property
@@ -142,15 +144,16 @@ class Recommendation:
     @cached_property
     def spend(self) -> Frame:
         """A row for each budget and percentile limit: what one call uses, over all contexts."""
-        best = self.best
-        kinds = [(resource, "mean") for resource in range(len(self.resources))]
+        best, to_settle = self.best, self.cost_to_settle or {}
+        kinds = [(resource, "mean") for resource in range(len(best.resources))]
         kinds += [(own.resource, f"share above {own.at_most:.12g}") for own in best.spending.limits]
         allowed = np.where(np.isfinite(best.limits), best.limits, np.nan).tolist()
         rows = (
             [
-                *(best.costs.resources[resource], kind, allowed[index], *best.demands[index]),
+                *(best.resources[resource], kind, allowed[index], *best.demands[index]),
                 *(best.percentile_95(resource), bool(best.binding[index])),
                 best.gains[index] if best.keeps_limits else None,
+                to_settle.get(best.resources[resource]) if kind == "mean" else None,
             ]
             for index, (resource, kind) in enumerate(kinds)
         )
@@ -159,7 +162,7 @@ class Recommendation:
     @cached_property
     def curves(self) -> dict[str, list[BestMix]]:
         """For each resource, the best mix at each budget of `budget_curve`."""
-        return {name: budget_curve(self.best, place) for place, name in enumerate(self.resources)}
+        return {name: budget_curve(self.best, at) for at, name in enumerate(self.best.resources)}
 
     @cached_property
     def budget_curve(self) -> Frame:
@@ -169,7 +172,7 @@ class Recommendation:
                 *(resource, own.per_call[place], 2 * own.per_call[place]),
                 *self.best.score_of(own.shares),
                 *(own.mean_demands(own.solution.shares)[place], own.percentile_95(place)),
-                *(own is self.best, wording.slots_text(own.beliefs.arms, own.overall)),
+                *(own is self.best, wording.slots_text(own.beliefs.arms, own.slot_shares)),
             ]
             for place, (resource, curve) in enumerate(self.curves.items())
             for own in curve
@@ -187,12 +190,13 @@ class Recommendation:
         """What to know before relying on it, such as arms with few votes or a favoured side."""
         if not self.phases:
             return [*wording.mix_warnings(self.best), *self._other_warnings]
-        found = ((text, name) for name, own in self.phases.items() for text in own.warnings)
+        phases_of: dict[str, list[str]] = {}  # by warning
+        for name, own in self.phases.items():
+            for text in own.warnings:
+                phases_of.setdefault(text, []).append(name)
         return [
-            text
-            if len(same) == len(self.phases)
-            else f"in phase {listing((name for _, name in same), 3)}, {text}"
-            for text, same in grouped(found, lambda pair: pair[0]).items()
+            text if len(names) == len(self.phases) else f"in phase {listing(names, 3)}, {text}"
+            for text, names in phases_of.items()
         ]
 
     def next_pairs(self, n: int) -> list[tuple[str, str]]:
@@ -215,7 +219,7 @@ def recommend_from_votes(
     budget_per_round: Floats,
     limits: Sequence[PercentileLimit] = (),
     seed: int = 0,
-    contexts: tuple[Ints, Sequence[str], Floats] | None = None,
+    contexts: Mapping[str, float] | None = None,
     goal: Goal | None = None,
     fee: Floats | float = 0.0,
 ) -> Recommendation:
@@ -223,16 +227,16 @@ def recommend_from_votes(
 
     `costs` follows the order of `votes.arms`; if they are resampled, their uncertainty counts too.
     `budget_per_round` is what a duel may use of each resource, and may be infinite. `contexts`
-    holds each vote's context by number, their names, and their weights.
+    has the weight of each by name, in the order in which `votes.context` numbers them.
 
     Raises:
         InputError: If the arms that have votes fall into groups that no vote connects.
     """
     votes.check_connected()
-    context, names, weights = contexts or (None, [""], np.ones(1))
-    draws, rng = draw_count(len(votes.arms), len(names)), np.random.default_rng(seed)
-    parts = believe(replace(votes, context=context), len(names), costs, draws, rng)
-    beliefs = ScoreBeliefs(votes.arms, parts, names, weights / weights.sum())
-    spending = CallCosts(costs.by_situation(len(names)), limits)
+    contexts = contexts or {"": 1.0}
+    weights = np.array([*contexts.values()]) / sum(contexts.values())
+    parts = believe([votes], len(contexts), costs, seed)
+    beliefs = ScoreBeliefs(votes.arms, parts, list(contexts), weights)
+    spending = CallCosts(costs.by_situation(len(contexts)), limits)
     best = BestMix(beliefs, costs, spending, budget_per_round / 2, seed, goal or Goal(), fee)
     return Recommendation(best, costs.warnings)

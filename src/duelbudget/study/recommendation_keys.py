@@ -6,11 +6,13 @@ from typing import Any
 from pydantic import Field, field_validator
 
 from duelbudget.readers.options import Name
+from duelbudget.study.document import within
 from duelbudget.study.sections import NestedSection, Positive
 from duelbudget.support.arrays import Floats
 from duelbudget.support.errors import KeyedError, listing, suggest
 from duelbudget.support.schema import Real, Whole
 from duelbudget.votes.identification.stopping import Goal
+from duelbudget.votes.recommendation.spending import PercentileLimit, without_unit
 
 MOST_PAIRS = 100_000
 MOST_LIMITS = 16
@@ -35,7 +37,7 @@ class LimitSection(NestedSection):
             if len(resources) > 1:
                 raise KeyedError("resource", f"name one of {listing(resources)}.")
             return 0
-        bare = [name.rpartition(" (")[0] or name for name in resources]
+        bare = list(map(without_unit, resources))
         for names in (list(resources), bare):
             if self.resource in names:
                 return names.index(self.resource)
@@ -47,15 +49,25 @@ class RecommendationSection(NestedSection, Goal):
     next_pairs: Whole = Field(100, ge=1, le=MOST_PAIRS)
     new_arms: bool | list[Name] | None = None
 
+    def percentile_limits(self, resources: Sequence[str]) -> list[PercentileLimit]:
+        found = []
+        for index, limit in enumerate(self.limits):
+            with within("limits", index):
+                position = limit.position(resources)
+            found.append(PercentileLimit(position, limit.percentile, limit.at_most))
+        return found
+
     def newcomers(self, unvoted: Mapping[str, Floats], voted: Collection[str]) -> dict[str, Floats]:
         """Those of the arms with a cost and no votes that are to be asked about."""
-        if not isinstance(self.new_arms, list):
-            is_short = len(unvoted) <= max(FEW_NEW_ARMS, len(voted) // 4)
-            return dict(unvoted) if (is_short if self.new_arms is None else self.new_arms) else {}
-        for name in self.new_arms:
+        wanted = self.new_arms
+        if wanted is None:
+            wanted = len(unvoted) <= max(FEW_NEW_ARMS, len(voted) // 4)
+        if isinstance(wanted, bool):
+            return dict(unvoted) if wanted else {}
+        for name in wanted:
             if name not in unvoted and name not in voted:
                 raise KeyedError("new_arms", f"{name!r} has no cost. {suggest(name, unvoted)}")
-        return {name: unvoted[name] for name in self.new_arms if name in unvoted}
+        return {name: unvoted[name] for name in wanted if name in unvoted}
 
     @field_validator("limits", mode="before")
     @classmethod

@@ -16,8 +16,11 @@ STEPS = 200
 
 
 def draw_budget_curve(data: FigureData, drawing: Drawing) -> PanelGrid:
+    return draw_curve(drawing.options["curve"], drawing.options["curves"])
+
+
+def draw_curve(curve: Options, curves: Iterable[Options]) -> PanelGrid:
     """An arm has one colour in all of its instance's `curves`."""
-    curve = drawing.options["curve"]
     caption = (
         f"{curve['title']}: how often the recommended mix beats a random rival at each budget of "
         f"{curve['resource']}, and the arms in that mix."
@@ -43,7 +46,7 @@ def draw_budget_curve(data: FigureData, drawing: Drawing) -> PanelGrid:
     by_arm = zip(curve["arms"], curve["shares"], strict=True)
     cheapest_first = sorted(by_arm, key=lambda each: np.average(budgets, weights=each[1]))
     shares = {arm: np.interp(across, budgets, own) for arm, own in cheapest_first}
-    colours = colours_of(main_arms(drawing.options.get("curves", [curve])))
+    colours = colours_of(main_arms(curves))
     grid.legend = stack_arms(below, across, shares, colours)
 
     verdict = "binds" if curve["binds"] else "does not bind"

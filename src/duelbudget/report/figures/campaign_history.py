@@ -24,14 +24,14 @@ class Moment(NamedTuple):
 
 
 def draw_history(
-    moments: Sequence[Moment], budget: Mapping[str, float], curves: Sequence[Options] = ()
+    moments: Sequence[Moment], budget: Mapping[str, float], curves: Sequence[Options]
 ) -> PanelGrid:
     """An arm has the colour that it has in the figures of these budget curves."""
     caption = (
         "As the duels came in: each leading arm's chance of belonging in the best mix, and what "
         "had been spent. Close arms can stay in doubt when it is settled, since either will do."
     )
-    grid = PanelGrid(1 + len(budget), caption)
+    grid = PanelGrid(1 + len(budget), caption, 4.4, 1.25, columns=1)
     certainty, *spends = grid.panels
     duels = [moment.duels for moment in moments]
     arms = list(dict.fromkeys(arm for moment in moments for arm in moment.chances))
@@ -40,24 +40,23 @@ def draw_history(
     leading = [arm for arm in arms if np.nanmax(chances[arm]) >= LEAST_CHANCE][:MOST_ARMS]
     colours = colours_of([*main_arms(curves), *leading])
     for arm in leading:
-        drawn = certainty.plot(
-            duels, chances[arm], "o-", color=colours.get(arm, PALE), clip_on=False
-        )
-        grid.legend[arm_label(arm)] = drawn[0]
+        colour = colours.get(arm, PALE)
+        (line,) = certainty.plot(duels, chances[arm], "o-", color=colour, clip_on=False)
+        grid.legend[arm_label(arm)] = line
     certainty.set_ylim(0, 1)
     certainty.yaxis.set_major_formatter(PercentFormatter(1))
-    grid.label(certainty, "Certainty", "duels told", "chance of being in the best mix")
+    grid.label(certainty, "Certainty", "", "chance of being in the best mix")
 
     for panel, (resource, total) in zip(spends, budget.items(), strict=True):
         panel.plot([0, *duels], [0, *(moment.spent[resource] for moment in moments)], color=BLUE)
         grid.guides["the budget"] = panel.axhline(total, linestyle="--", **RULE)
         panel.set_ylim(bottom=0)
         panel.yaxis.set_major_formatter(tick_text)
-        grid.label(panel, "Spend", "duels told", resource, repeat_y=True)
+        grid.label(panel, "Spend", "duels told" if panel is spends[-1] else "", resource)
     for panel in grid.panels:
         if moments[-1].settled:
             grid.guides["settled"] = panel.axvline(duels[-1], linestyle=":", **RULE)
-        panel.set_xlim(left=0)
+        panel.set_xlim(0, 1.05 * duels[-1])
         panel.locator_params("x", nbins=5, integer=True)
         panel.xaxis.set_major_formatter(tick_text)
     return grid

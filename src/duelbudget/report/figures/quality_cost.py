@@ -20,6 +20,7 @@ from duelbudget.report.figures.style import BLUE, GREY, GUIDE, RULE, current_sty
 from duelbudget.report.figures.ticks import wants_log
 from duelbudget.support.arrays import Floats
 from duelbudget.support.words import percent
+from duelbudget.votes.recommendation.program import WITHIN
 from duelbudget.votes.recommendation.spending import CallCosts
 
 FEW_ARMS, MOST_BINDING = 12, 3
@@ -150,19 +151,20 @@ def _recommended(data: FigureData, index: int) -> Mix | None:
 def _optimal(data: FigureData, index: int) -> Mix:
     """The best answer, or else the benchmark's mix, whose dearest budget in reward is first."""
     spec, problem = data.design.problems[index], data.problem(index)
+    costs = _mean_costs(problem.costs, problem.weights)
     if data.design.seeks_answer(spec):
-        shares, binding, spec = best_answer(problem), [], replace(spec, budget=[])
+        shares, limits = best_answer(problem), problem.serving_budget.tolist()
+        binding = np.flatnonzero(shares @ costs[0] * WITHIN >= limits).tolist()
     else:
         best = data.optima[index]["borda"].benchmark
         assert best is not None
+        shares = np.mean([best.x, best.y], axis=0)
+        limits = replace(spec, serving_budget=[]).budget_per_call
         worth = np.abs(best.shadow_prices) * problem.budget
-        binding = [
-            int(r) for r in np.argsort(-worth, kind="stable") if worth[r] > 1e-9 * best.value
-        ]
-        shares, spec = np.mean([best.x, best.y], axis=0), replace(spec, serving_budget=[])
+        dearest_first = np.argsort(-worth, kind="stable").tolist()
+        binding = [resource for resource in dearest_first if worth[resource] > 1e-9 * best.value]
     scores = np.tile(problem.preferences.borda, (3, 1))
-    costs = _mean_costs(problem.costs, problem.weights)
-    return Mix(data.title(index), scores, costs, shares, spec.budget_per_call, binding, False)
+    return Mix(data.title(index), scores, costs, shares, limits, binding, False)
 
 
 def _resources(mix: Mix) -> list[tuple[int, str]]:

@@ -1,6 +1,6 @@
 """What the votes say about each arm's Borda score in each context, as means and as draws."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from duelbudget.model.costs import Costs
 from duelbudget.support.arrays import Floats, Ints
-from duelbudget.votes.posterior.contexts import fit_contexts
+from duelbudget.votes.posterior.contexts import ContextModel, fit_contexts
 from duelbudget.votes.posterior.draws import fit_posterior
 from duelbudget.votes.posterior.evidence import VoteEvidence
 from duelbudget.votes.posterior.votes import Votes
@@ -48,31 +48,36 @@ class ScoreBeliefs:
         self.thin = np.array([part.pooled.thin if part.pooled else none for part in parts], bool)
 
 
-def draw_count(arms: int, contexts: int) -> int:
-    affordable = min(2 * _PAIR_DRAWS // (contexts * arms**2), _SCORE_DRAWS // (contexts * arms))
-    return min(_MOST_DRAWS, max(_FEWEST_DRAWS, affordable))
+def believe(sources: Sequence[Votes | Floats], count: int, costs: Costs, seed: int) -> list[Belief]:
+    """For each of `count` contexts or phases.
 
-
-def believe(votes: Votes, contexts: int, costs: Costs, draws: int, rng: Generator) -> list[Belief]:
-    """For each of the contexts that `votes.context` numbers.
-
-    The scores of several contexts are those of the matrices that a simulation of them plays.
+    Either one set of votes numbers them all in its `context`, or each has a source of its own,
+    which is votes or else the scores of a given matrix.
     """
-    if contexts == 1 or votes.context is None:
-        votes = replace(votes, context=None).informative()
-        posterior = fit_posterior(votes, costs.mean.mean(axis=0))
-        own = posterior.evidence.of(votes, posterior.chances, wary=True)
-        return [
-            Belief(posterior.scores, posterior.draw_scores(draws, rng), own, posterior.evidence)
-        ]
-    model, beliefs = fit_contexts(votes, votes.context, contexts), []
+    arms, rng = costs.mean.shape[1], np.random.default_rng(seed)
+    affordable = min(2 * _PAIR_DRAWS // (count * arms**2), _SCORE_DRAWS // (count * arms))
+    draws, beliefs = min(_MOST_DRAWS, max(_FEWEST_DRAWS, affordable)), []
+    for source in sources:
+        if not isinstance(source, Votes):
+            beliefs.append(Belief(source, np.tile(source, (draws, 1))))
+        elif len(sources) == count or source.context is None:
+            votes = replace(source, context=None).informative()
+            fit = fit_posterior(votes, costs.mean.mean(axis=0))
+            own = fit.evidence.of(votes, fit.chances, wary=True)
+            beliefs.append(Belief(fit.scores, fit.draw_scores(draws, rng), own, fit.evidence))
+        else:
+            beliefs += _by_context(fit_contexts(source, source.context, count), draws, rng)
+    return beliefs
+
+
+def _by_context(model: ContextModel, draws: int, rng: Generator) -> Iterator[Belief]:
+    """The scores are those of the matrices that a simulation of these contexts plays."""
     pooled_errors = model.pooled.draw_scores(draws, rng) - model.pooled.scores
     for index, posterior in enumerate(model.posteriors()):
         scores = (posterior if model.contexts_differ else model.pooled).scores
         drawn = rng.permutation(posterior.draw_scores(draws, rng)) + pooled_errors
         own = model.pooled.evidence.of(model.votes_in(index), model.chances, wary=True)
-        beliefs.append(Belief(scores, drawn.clip(0, 1), own, model.pooled.evidence))
-    return beliefs
+        yield Belief(scores, drawn.clip(0, 1), own, model.pooled.evidence)
 
 
 def interval(draws: Floats) -> Floats:

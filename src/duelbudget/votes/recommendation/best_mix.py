@@ -40,6 +40,11 @@ class BestMix:
     def __post_init__(self) -> None:
         self.per_call = self.per_call * np.ones(len(self.costs.resources))
 
+    @property
+    def resources(self) -> tuple[str, ...]:
+        """Those to speak of. An instance without costs has one that nothing uses."""
+        return () if self.costs.free else self.costs.resources
+
     @cached_property
     def limits(self) -> Floats:
         """The most that the mix may demand, in the order of `CallCosts`."""
@@ -78,9 +83,14 @@ class BestMix:
         return shares
 
     @property
-    def overall(self) -> Floats:
-        """Shares by slot and arm, over all contexts. Slots that cost the same are one."""
+    def slot_shares(self) -> Floats:
+        """By slot and arm, over all contexts. Slots that cost the same are one."""
         return np.tensordot(self.beliefs.weights, self.solution.shares, axes=1)
+
+    @property
+    def overall_shares(self) -> Floats:
+        """By arm, over all contexts and slots."""
+        return self.beliefs.weights @ self.shares
 
     @property
     def keeps_limits(self) -> bool:
@@ -124,17 +134,15 @@ class BestMix:
     def mean_score(self, slot_shares: Floats) -> float:
         return float((self.calls(slot_shares).sum(axis=1) * self.beliefs.scores).sum())
 
-    @property
-    def arm_demands(self) -> Floats:
-        """By arm and limit: what one call demands, over all contexts and slots."""
-        return np.tensordot(self.beliefs.weights, self.spending.mean.mean(axis=1), axes=1)
+    def arm_demands(self, weights: Floats) -> Floats:
+        """By arm and limit: what one call demands, over the slots and contexts so weighted."""
+        return np.tensordot(weights, self.spending.mean.mean(axis=1), axes=1)
 
-    @property
-    def best_arm(self) -> int | None:
-        """The one arm with the best score that keeps the limits alone, in every context."""
-        demands = self.arm_demands
-        fits = np.asarray((demands <= WITHIN * self.limits).all(axis=1) & self.allowed.all(axis=0))
-        order = np.lexsort([demands.sum(axis=1), -self.beliefs.weights @ self.beliefs.scores])
+    def best_arm(self, weights: Floats) -> int | None:
+        """The arm with the best score that keeps the limits alone, over contexts so weighted."""
+        demands, is_allowed = self.arm_demands(weights), self.allowed[weights > 0].all(axis=0)
+        fits = np.asarray((demands <= WITHIN * self.limits).all(axis=1) & is_allowed)
+        order = np.lexsort([demands.sum(axis=1), -weights @ self.beliefs.scores])
         return next((arm for arm in order.tolist() if fits[arm]), None)
 
     def with_budget(self, resource: int, per_call: float) -> "BestMix":

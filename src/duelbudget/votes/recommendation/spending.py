@@ -1,6 +1,7 @@
 """What one call costs: means, tails and percentiles, and their uncertainty if measured."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from functools import cached_property
@@ -24,6 +25,11 @@ class PercentileLimit(NamedTuple):
     resource: int
     percentile: float
     at_most: float
+
+
+def without_unit(resource: str) -> str:
+    """A resource's name may end in its unit, in brackets."""
+    return re.sub(r" \((?:[^()]|\([^()]*\))+\)$", "", resource)
 
 
 def tables_of(tables: CostTables, situation: int) -> CostTables:

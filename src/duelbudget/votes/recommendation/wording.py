@@ -1,7 +1,6 @@
 """A recommendation in plain sentences, and the warnings that go with it."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -15,7 +14,7 @@ from duelbudget.votes.posterior.sides import Sides
 from duelbudget.votes.posterior.votes import Votes
 from duelbudget.votes.recommendation.best_mix import SMALLEST_SHARE, BestMix
 from duelbudget.votes.recommendation.settling import settling
-from duelbudget.votes.recommendation.spending import CallCosts
+from duelbudget.votes.recommendation.spending import CallCosts, without_unit
 
 UNSURE = 0.6  # the chance in the best mix below which an arm's place is warned of
 NARROW = 0.04  # a score known this well is not thin evidence, even if another ties with it
@@ -25,10 +24,10 @@ _SIGNS = "", "$", "€", "£", "¥"  # units that stand before the number
 _MOST_UNSURE, _MOST_CONTEXTS = 3, 6
 
 
-def amount(value: float, resource: str) -> str:
+def amount(value: float, resource: str, digits: int = 3) -> str:
     """A cost with the unit that ends its resource's name, if there is one."""
-    unit = resource.removeprefix(_bare(resource))[2:-1]
-    return f"{unit}{plain(value)}" if unit in _SIGNS else f"{plain(value)} {unit}"
+    number, unit = plain(value, digits), resource.removeprefix(without_unit(resource))[2:-1]
+    return f"{unit}{number}" if unit in _SIGNS else f"{number} {unit}"
 
 
 def in_mix(shares: Floats) -> list[int]:
@@ -51,7 +50,7 @@ def slots_text(arms: Sequence[str], slot_shares: Floats) -> str:
 
 def summary_sentences(best: BestMix) -> list[str]:
     """The mix, how good it is, and whether that is settled."""
-    uses, second = (_uses(best.beliefs.arms, shares) for shares in best.overall[[0, -1]])
+    uses, second = (_uses(best.beliefs.arms, shares) for shares in best.slot_shares[[0, -1]])
     if uses != second:
         uses += f" in the first slot of a duel, and {second} in the second"
     if (contexts := len(best.beliefs.contexts)) > 1:
@@ -83,10 +82,11 @@ def context_sentences(best: BestMix) -> Iterator[str]:
 
 def detail_sentences(best: BestMix) -> Iterator[str]:
     """The chances of the mix's arms, the best single arm, and what a call costs."""
-    beliefs, resources = best.beliefs, () if best.costs.free else best.costs.resources
+    beliefs, resources = best.beliefs, best.resources
     if best.keeps_limits:
         yield _chances_text(best)
-        if len(in_mix(best.overall.mean(axis=0))) > 1 and (arm := best.best_arm) is not None:
+        arm = best.best_arm(beliefs.weights)
+        if arm is not None and len(in_mix(best.overall_shares)) > 1:
             score, name = beliefs.weights @ beliefs.scores[:, arm], arm_name(beliefs.arms[arm])
             within = " within the limits" if _limits_text(best) else ""
             yield f"The best single arm{within} is {name}, which wins about {score:.0%}."
@@ -94,15 +94,16 @@ def detail_sentences(best: BestMix) -> Iterator[str]:
         mean = _with_interval(*(amount(value, resource) for value in best.demands[index]))
         if (tail := best.percentile_95(index)) is not None:
             mean += f", and its 95th percentile is {amount(tail, resource)}"
-        limit = "It has no limit"
+        verdict = "It has no limit"
         if math.isfinite(budget := best.per_call[index]):
-            limit = f"The budget of {amount(budget, resource)} a call {_verdict(best, index)}"
-        yield f"The mean {_bare(resource)} of a call is {mean}. {limit}."
-    for index, own in enumerate(best.spending.limits if resources else (), len(resources)):
-        name, share = resources[own.resource], map("{:.1%}".format, best.demands[index])
+            verdict = f"The budget of {amount(budget, resource)} a call {_verdict(best, index)}"
+        yield f"The mean {without_unit(resource)} of a call is {mean}. {verdict}."
+    for index, limit in enumerate(best.spending.limits, len(resources)):
+        resource = resources[limit.resource]
+        share = _with_interval(*(f"{value:.1%}" for value in best.demands[index]))
         yield (
-            f"The {_bare(name)} is above {amount(own.at_most, name)} in {_with_interval(*share)} "
-            f"of calls. The limit of {plain(100 - own.percentile)}% {_verdict(best, index)}."
+            f"The {without_unit(resource)} is above {amount(limit.at_most, resource)} in {share} "
+            f"of calls. The limit of {plain(100 - limit.percentile)}% {_verdict(best, index)}."
         )
 
 
@@ -173,11 +174,6 @@ def thin_optimum_warning(best: BestMix, shares: Floats) -> str | None:
     )
 
 
-def _bare(resource: str) -> str:
-    """Without the unit, which is the last thing in brackets."""
-    return re.sub(r" \((?:[^()]|\([^()]*\))+\)$", "", resource)
-
-
 def _uses(arms: Sequence[str], shares: Floats) -> str:
     first, *rest = in_mix(shares)
     calls = f"{percent(shares[first])} of calls" if rest else "every call"
@@ -188,14 +184,13 @@ def _uses(arms: Sequence[str], shares: Floats) -> str:
 def _limits_text(best: BestMix) -> str:
     names = best.costs.resources
     parts = [
-        f"the mean {_bare(name)} of a call within {amount(limit, name)}"
+        f"the mean {without_unit(name)} of a call within {amount(limit, name)}"
         for name, limit in zip(names, best.per_call, strict=True)
         if math.isfinite(limit)
     ]
-    parts += [
-        f"the {_bare(names[at])} of {plain(share)}% of calls within {amount(most, names[at])}"
-        for at, share, most in best.spending.limits
-    ]
+    for position, percentile, at_most in best.spending.limits:
+        name, most = without_unit(names[position]), amount(at_most, names[position])
+        parts.append(f"the {name} of {plain(percentile)}% of calls within {most}")
     return joined(parts) if parts else ""
 
 
@@ -224,9 +219,7 @@ def _settled_text(best: BestMix) -> str:
     if forecast is None:
         return f"{text}."
     costs = zip(forecast.cost.tolist(), best.costs.resources, strict=True)
-    parts = [
-        f"a {_bare(name)} of {amount(float(f'{cost:.2g}'), name)}" for cost, name in costs if cost
-    ]
+    parts = [f"a {without_unit(name)} of {amount(cost, name, 2)}" for cost, name in costs if cost]
     paid = f", at {joined(parts)}," if parts else ""
     return f"{text}, and about {plain(forecast.votes, 2)} more votes{paid} would settle it."
 
