@@ -133,6 +133,13 @@ def test_contexts_come_in_turn_or_as_given(tmp_path):
         campaign.run(judge, contexts="day")
 
 
+def test_contexts_keep_their_turns_from_run_to_run(tmp_path):
+    campaign = new_campaign(tmp_path, contexts=["dawn", "day", "night"])
+    for _ in range(2):
+        campaign.run(judge, max_duels=2, progress=False)
+    assert campaign.votes().context.tolist() == ["dawn", "day", "night", "dawn"]
+
+
 def test_a_judge_can_give_up_a_duel_and_say_what_it_cost(tmp_path):
     def picky(duel):
         if duel.id % 2:

@@ -86,3 +86,17 @@ def test_a_measured_cost_has_the_interval_of_its_mean(tmp_path):
     assert np.diff(level) == pytest.approx(np.diff(expected), rel=0.1)
     assert level == pytest.approx(expected, rel=0.01)
     assert "95% interval of cost" in legend_of(figure)
+
+
+def test_the_answer_to_find_is_shown_on_the_serving_budget_that_binds(tmp_path):
+    instance = {
+        "preferences": {"matrix": [[0.5, 0.7], [0.3, 0.5]]},
+        "costs": {"mean": [[1, 0.9], [1, 0.1]], "unit": ["seconds", "dollars"]},
+        "horizon": 50,
+        "serving_budget": [2, 0.5],
+    }
+    made_up = MadeUp(
+        tmp_path, instances={"i": instance}, policies={"f": {"algorithm": "find_best"}}
+    )
+    (panel,) = made_up.figure("quality_cost").axes
+    assert panel.get_xlabel() == "mean cost 2 (dollars), which binds"

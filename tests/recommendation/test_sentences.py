@@ -53,6 +53,19 @@ def test_every_cost_has_its_unit_whatever_its_resource_is_called(study_of, steps
     assert "The latency (p50) is above 0.5 s in 0.0% of calls" in text
 
 
+def test_check_gives_the_fee_and_the_budgets_their_unit(study_of, steps):
+    study = study_of(steps, {"mean": PRICES, "unit": "$"}, 1.2345, fee=0.01, serving_budget=0.5)
+    expected = "fee $0.01 a vote; budget $1,234.5 for 1,000 duels; serving budget $0.5 a call"
+    assert expected in "\n".join(describe_study(study))
+
+
+def test_a_limit_names_its_resource_without_a_unit_that_has_brackets(study_of, steps):
+    costs = {"by_resource": {"price": {"mean": PRICES, "unit": "USD (2024)"}}}
+    asked = {"limits": {"resource": "price", "at_most": 0.5}}
+    found = recommend(study_of(steps, costs, 2.0, recommendation=asked), "shop")
+    assert found.mix == pytest.approx({"top": 0.05, "mid": 0.95})
+
+
 def test_a_favoured_side_is_laid_to_the_phase_that_has_it(duels):
     biased = [("tea", "milk", "tea"), ("milk", "tea", "milk")] * 90 + duels("tea", "milk", 20, 20)
     files = (
@@ -88,6 +101,12 @@ def test_a_side_that_always_wins_is_not_told_to_vary_its_order(study_of):
     rows = [("top", "mid", "top"), ("mid", "top", "mid")] * 30
     warning = recommend(study_of(rows, {"mean": 0.5}, 1.0), "shop").warnings[0]
     assert "won 60 of 60 decided votes (100%). That is taken as the way the file" in warning
+
+
+def test_each_context_has_a_best_arm_of_its_own(study_of, duels):
+    rows = duels("dear", "cheap", 180, 20, "day") + duels("dear", "cheap", 10, 90, "night")
+    found = recommend(study_of(rows, {"dear": 0.9, "cheap": 0.1}, 2.0, {"context": "c3"}), "shop")
+    assert [own.best_arm for own in (found, *found.contexts.values())] == ["dear", "dear", "cheap"]
 
 
 def test_check_gives_each_contexts_mix(study_of, duels):

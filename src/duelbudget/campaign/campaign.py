@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -217,7 +217,9 @@ class Campaign:
                 workers = 1
             judging = Judging(self, judge, workers, max_duels, progress)
             resumed = self.pending() if checked(inputs.Flag, resume, "resume") else []
-            in_turn = cycle(list(log.contexts) or [None])
+            # The turns go on from the last duel, or short runs would never reach the later ones.
+            names = list(log.contexts) or [None]
+            in_turn = islice(cycle(names), len(log.duels) % len(names), None)
         return judging.run(resumed, in_turn if contexts is None else contexts)
 
     def expire(self, older_than: float, cost: Amount | None = None) -> list[Duel]:

@@ -24,7 +24,7 @@ from duelbudget.votes.recommendation.spending import CallCosts, PercentileLimit
 
 SCORES = ["score", "score_low", "score_high"]
 ARM_COLUMNS = ["arm", "votes", *SCORES, "chance_in_mix", "share"]
-ARM_COLUMNS += ["chance_best", "rank_low", "rank_high", "share_x", "share_y"]
+ARM_COLUMNS += ["chance_best", "rank_low", "rank_high"]
 SPEND_COLUMNS = [
     *("resource", "limit", "allowed", "used", "used_low", "used_high"),
     *("percentile_95", "binds", "gain_from_a_tenth", "cost_to_settle"),
@@ -51,7 +51,7 @@ class Recommendation:
     def __post_init__(self) -> None:
         best = self.best
         # By slot and arm, in the study's order. Slots that cost the same are one.
-        self._slot_shares = self._average(best.solution.shares.swapaxes(0, 1))
+        self.slot_shares = self._average(best.solution.shares.swapaxes(0, 1))
         self._shares, score = self._average(best.shares), best.score
         if self._context is not None:
             score = best.scores(lambda each: self._average(each) @ self._shares).tolist()
@@ -70,17 +70,13 @@ class Recommendation:
     @property
     def sentences(self) -> list[str]:
         """The mix, how good and how sure it is, and what it costs."""
-        return [*self.summary, *wording.context_sentences(self.best), *self.details]
+        best = self.best
+        return [*self.summary, *wording.context_sentences(best), *wording.detail_sentences(best)]
 
     @property
     def summary(self) -> list[str]:
         """The first three sentences."""
         return wording.summary_sentences(self.best)
-
-    @property
-    def details(self) -> list[str]:
-        """The sentences on the chances of the arms, the best single one, and the costs."""
-        return list(wording.detail_sentences(self.best))
 
     @cached_property
     def settled(self) -> bool:
@@ -121,7 +117,7 @@ class Recommendation:
     @property
     def mix_text(self) -> str:
         """The mix in words, for each slot if they differ."""
-        return wording.slots_text(self.best.beliefs.arms, self._slot_shares)
+        return wording.slots_text(self.best.beliefs.arms, self.slot_shares)
 
     @cached_property
     def arms(self) -> Frame:
@@ -131,7 +127,7 @@ class Recommendation:
         votes = votes.astype(np.int64) if (votes % 1 == 0).all() else votes
         scores = self.best.scores(self._average)
         columns = [votes, *scores, self._average(chance_in_mix), self._shares]
-        columns += [*rank_chances(self._average(beliefs.draws)), *self._slot_shares[[0, -1]]]
+        columns += rank_chances(self._average(beliefs.draws))
         rows = list(zip(beliefs.arms, *(column.tolist() for column in columns), strict=True))
         return frame_of((rows[arm] for arm in np.argsort(-scores[0], kind="stable")), ARM_COLUMNS)
 

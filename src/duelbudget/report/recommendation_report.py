@@ -17,11 +17,11 @@ from duelbudget.report.tables.table import ARM, Frame, Table, View, fill, frame_
 from duelbudget.study.design import Point, named, point_text
 from duelbudget.votes.recommendation.best_mix import SMALLEST_SHARE
 from duelbudget.votes.recommendation.next_pairs import next_pairs
-from duelbudget.votes.recommendation.wording import in_mix
+from duelbudget.votes.recommendation.wording import detail_sentences, in_mix
 
 Row = dict[Any, Any]
 COLUMNS = {
-    "recommendation": ARM_COLUMNS,
+    "recommendation": [*ARM_COLUMNS, "share_x", "share_y"],
     "recommended_mix": [*SCORES, "keeps_limits", "mix", "settled", "votes_to_settle", "best_arm"],
     "recommended_spend": SPEND_COLUMNS,
     "budget_curve": CURVE_COLUMNS,
@@ -53,15 +53,13 @@ class RecommendationReport:
         for phase, own in (found.phases or {"": found}).items():
             title = named(instance, point | {"phase": phase} if phase else point)
             labels |= {"phase": phase, "title": title}
-            for context, each in (own.contexts or {"": own}).items():
-                arms = each.arms.to_dict("records")
-                self._add_rows("recommendation", labels | {"context": context}, arms)
+            self._add_rows("recommendation", labels, _arm_rows(own))
             self._add_rows("recommended_mix", labels, _mix_rows(own))
             self._add_rows("recommended_spend", labels, own.spend.to_dict("records"))
         if any(answer["instance"] == instance for answer in self.answers):
             return
-        about = {"instance": instance, "title": title}
-        self.answers.append(about | {"sentences": found.summary, "details": found.details})
+        about, details = {"instance": instance, "title": title}, list(detail_sentences(found.best))
+        self.answers.append(about | {"sentences": found.summary, "details": details})
         self._views["recommendation"].append(_arm_view(title, found))
 
         curves = [about | curve for curve in _curve_data(found)]
@@ -97,6 +95,14 @@ class RecommendationReport:
 
 def _frame(rows: Iterable[Row], columns: Sequence[str]) -> Frame:
     return frame_of(([row.get(column) for column in columns] for row in rows), columns)
+
+
+def _arm_rows(found: Recommendation) -> Iterator[Row]:
+    for context, own in (found.contexts or {"": found}).items():
+        by_arm = dict(zip(own.best.beliefs.arms, own.slot_shares[[0, -1]].T.tolist(), strict=True))
+        for row in own.arms.to_dict("records"):
+            share_x, share_y = by_arm[row["arm"]]
+            yield row | {"context": context, "share_x": share_x, "share_y": share_y}
 
 
 def _mix_rows(found: Recommendation) -> Iterator[Row]:

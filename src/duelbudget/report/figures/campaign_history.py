@@ -45,7 +45,7 @@ def draw_history(
         grid.legend[arm_label(arm)] = line
     certainty.set_ylim(0, 1)
     certainty.yaxis.set_major_formatter(PercentFormatter(1))
-    grid.label(certainty, "Certainty", "", "chance of being in the best mix")
+    grid.label(certainty, "Certainty", "", "chance in the best mix")
 
     for panel, (resource, total) in zip(spends, budget.items(), strict=True):
         panel.plot([0, *duels], [0, *(moment.spent[resource] for moment in moments)], color=BLUE)
