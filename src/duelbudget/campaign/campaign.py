@@ -218,7 +218,7 @@ class Campaign:
             judging = Judging(self, judge, workers, max_duels, progress)
             resumed = self.pending() if checked(inputs.Flag, resume, "resume") else []
             # The turns go on from the last duel, or short runs would never reach the later ones.
-            names = list(log.contexts) or [None]
+            names: list[str | None] = [*log.contexts] or [None]
             in_turn = islice(cycle(names), len(log.duels) % len(names), None)
         return judging.run(resumed, in_turn if contexts is None else contexts)
 

@@ -39,7 +39,7 @@ def write_page(session: Session, to: Any) -> Path:
         found = session.recommend(None)
     except InputError as error:
         found, notes.findings = None, [f"There is no answer yet. {error}"]
-    else:
+    if found:
         report.add(name, {}, found, 0 if found.settled else NEXT_PAIRS)
         notes.answers = report.answers
         notes.notes = [capitalised(note) for note in found.notes]
