@@ -1,6 +1,6 @@
 """Draw the figures that a study's report shows, and list them. Its data decides which there are."""
 
-from duelbudget.api.figure_files import FigureFiles
+from duelbudget.api.figures import write_default_figures
 from duelbudget.pipeline.job import job
 from duelbudget.pipeline.plan import read_plan
 from duelbudget.pipeline.provenance import recording
@@ -9,6 +9,6 @@ from duelbudget.support.files import write_json
 with job("plan", "names", several=["data", "runs"], counts=["processes"]) as paths:
     plan = read_plan(paths.plan)
     with recording(plan, "draw_figures", paths.data) as record:
-        drawn = FigureFiles(plan, paths.data, paths.runs).write_all(paths.processes)
-        record.read |= record.hashes(file for files in drawn.values() for file in files)
-        record.add([write_json(paths.names, list(drawn))])
+        names, files = write_default_figures(plan, paths.data, paths.runs, paths.processes)
+        record.read |= record.hashes(files)
+        record.add([write_json(paths.names, names)])

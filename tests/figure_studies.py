@@ -2,7 +2,9 @@
 
 import math
 import re
+from functools import partial
 from itertools import combinations
+from types import SimpleNamespace
 
 import numpy as np
 from matplotlib.text import Text
@@ -11,9 +13,10 @@ from workflows import small_study, write_study
 
 import duelbudget
 from duelbudget.analysis.summary import Score, Summary
-from duelbudget.api.figures import Figures
-from duelbudget.api.results import Results
+from duelbudget.api.figures import draw_figure, write_figure
 from duelbudget.model.runs import Runs
+from duelbudget.pipeline.finished import NO_ADVICE
+from duelbudget.report.figures.data import FigureData
 from duelbudget.study.design import joint_point
 
 RUNS, SD = 4, 2.0
@@ -35,13 +38,13 @@ class MadeUp:
             for index, problem in enumerate(design.problems)
             if not index or not problem.point
         }
-        self.results = Results(study, self._runs, optima)
         problems = design, study._instances, optima
-        self.data = Figures(*problems, self._runs, self.summaries, {"slopes": []}, [], self.results)
-        self.drawings, self.figure = self.data.drawings, self.data.draw
+        self.data = FigureData(*problems, self._runs, NO_ADVICE, self.summaries, [])
+        self.drawings, self.figure = self.data.drawings, partial(draw_figure, self.data)
 
     def write(self, name, folder="figures"):
-        return self.data.write(name, self.folder / folder)
+        files, caption = write_figure(self.data, name, self.folder / folder)
+        return SimpleNamespace(files=files, **vars(caption))
 
     def _runs(self, experiment):
         summary = self.summaries[list(self.design.scored()).index(experiment)]
@@ -65,7 +68,8 @@ class MadeUp:
             self.design.policies[experiment.policy].oracle,
         )
         runs = RUNS, RUNS_MARGIN / SD, problem.horizon, rounds
-        return Summary(*who, *runs, {"borda": score}, spend, [[0] * count] * len(spend))
+        totals = {"borda": score}, spend, [[0] * count] * len(spend)
+        return Summary(*who, *runs, *totals, experiment=self.design.experiments.index(experiment))
 
 
 def legend_of(figure):

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from scipy import stats
 from summaries import summary
 
-from duelbudget.analysis.estimates import Estimate, mean_regret, summed_regret
+from duelbudget.analysis.estimates import Estimate
 from duelbudget.analysis.marks import against_best_rival, marks, marks_by_problem, p_value
+from duelbudget.analysis.means import mean_regret, summed_regret
 
 TRIALS = 1000
 MOST_ERRORS = stats.binom.ppf(0.99, TRIALS, 0.05)  # of a procedure whose rate is exactly 5%

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 from summaries import summary
 
-from duelbudget.analysis.sweeps import line
+from duelbudget.analysis.means import line
 from duelbudget.report.tables.slopes import slope_warnings, slopes, slopes_table
 
 FIGURE = {"instances": ["i"], "policies": ["p"], "objective": "borda", "x": "arms", "y": "regret"}

@@ -7,7 +7,8 @@ from summaries import summary
 from workflows import SHOP, small_study
 
 import duelbudget
-from duelbudget.analysis.estimates import half_width, mean_draws, mean_regret
+from duelbudget.analysis.estimates import half_width
+from duelbudget.analysis.means import mean_draws, mean_regret
 
 TRIALS = 4000
 MOST_MISSES = stats.binom.ppf(0.99, TRIALS, 0.05)  # of an interval that covers exactly 95%

@@ -44,7 +44,7 @@ def test_without_room_for_more_panels_the_rest_are_grey_and_named(tmp_path, inst
     assert legend_of(figure)[:6] == ["p14", *LABELS[:5]]
     assert figure.legends[0].get_title().get_text() == note
     assert grey_ends(figure.axes[-1]) == pytest.approx([n**2 for n in range(6, 14)])
-    assert study.write("spend").caption.endswith(note)
+    assert study.write("spend").text.endswith(note)
 
 
 def test_listed_policies_share_a_panel_and_groups_have_one_each(tmp_path):

@@ -54,7 +54,7 @@ def test_an_own_figure_gets_the_data_and_the_style(folder):
     assert panel.lines[0].get_xydata().tolist() == [[150, 70], [300, 140]]
     assert (panel.get_title(), panel.lines[0].get_color()) == ("$U$", "#123456")
     rendered = study.write("f")
-    assert (page_size(rendered.files[0]), rendered.caption) == ((234, 144), "Twice the regret.")
+    assert (page_size(rendered.files[0]), rendered.text) == ((234, 144), "Twice the regret.")
 
 
 def test_an_edit_to_a_helper_changes_that_figure_and_no_run(folder):
@@ -71,7 +71,7 @@ def test_an_own_table_is_written_like_ours(folder):
     keys = {"policies": {"=p_1": {"algorithm": "dexp3", "eta": [0.5, 0.125]}}}
     keys["tables"] = {"regret": {"function": "mine.py:wide"}}
     study = MadeUp(folder, lambda _, point: 100 * point["eta"], **keys)
-    (table,) = own_tables(study.results, study.summaries)
+    (table,) = own_tables(study.data, study.summaries)
     assert table.name == "own_regret"
     assert as_csv(table.frame, table.frame.to_numpy()) == "policy,0.125,0.5\n'=p_1,12.5,50\n"
     assert r"=p\_1 & 12.5 & 50 \\" in as_latex(table.views[0])

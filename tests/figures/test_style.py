@@ -12,9 +12,8 @@ from workflows import SHOP, small_study, write_study
 
 import duelbudget
 from duelbudget.pipeline.keys import step_keys
-from duelbudget.report.figures.gallery import omissions
-from duelbudget.report.figures.line_styles import line_styles
-from duelbudget.report.figures.stray_names import stray_names
+from duelbudget.report.figures.faults import omissions, stray_names
+from duelbudget.report.figures.line_styles import line_style
 from duelbudget.study.typefaces import installed_fonts
 
 UNIFORM = {"algorithm": "uniform"}
@@ -25,8 +24,12 @@ def with_arms(*arms):
     return {"shop": SHOP | {"preferences": SHOP["preferences"] | {"arms": list(arms)}}}
 
 
+def line_styles(entries, style):
+    return {label: line_style(label, entry, style) for label, entry in entries.items()}
+
+
 def style_of(label):
-    return line_styles({label: BY_HAND}, {})[label]
+    return line_style(label, BY_HAND, {})
 
 
 def test_an_entry_overrides_the_study_key_by_key(tmp_path):
@@ -164,7 +167,7 @@ def test_only_the_plainest_entry_of_an_algorithm_borrows_its_colour():
 def test_a_name_that_renames_nothing_is_reported(tmp_path):
     names = {"vigilnat": "Ours", "uniform": "Coin", "Borda regrets": "R", "round": "t"}
     study = MadeUp(tmp_path, style={"names": names})
-    first, second = stray_names(study.data, study.write("regret_borda").texts)
+    first, second = stray_names(study.data, study.write("regret_borda").renameable)
     assert "'Borda regrets'" in first and "Did you mean 'Borda regret'?" in first
     assert "'vigilnat'" in second and "Did you mean 'vigilant'?" in second
     with pytest.warns(UserWarning, match="'vigilnat' is no label") as caught:
@@ -182,7 +185,7 @@ def test_policies_that_look_alike_are_reported(tmp_path):
     dash = {"-": "solid", (0, (4, 1.5)): "dashed", (0, (1, 1.2)): "dotted"}.get(twin.linestyle)
     style = {"colours": {"uniform": twin.color}, "dashes": {"uniform": dash or "dash_dot"}}
     study = MadeUp(tmp_path, policies={"mine": BY_HAND, "uniform": UNIFORM}, style=style)
-    (warning,) = omissions(study.design, study.summaries)
+    (warning,) = omissions(study.data)
     assert "'mine' and 'uniform' look alike" in warning
 
 
@@ -219,8 +222,8 @@ def test_a_sweeps_legend_says_whose_fit_it_is_and_what_a_level_line_averages(tmp
     keys = {"instances": instances | {"c": SHOP}, "policies": policies, "figures": figures}
     study = MadeUp(tmp_path, lambda policy, point: point.get("horizon", 0) - 10, **keys)
     fit = {"figure": "f", "policy": "uniform", "from": 10, "to": 1000, "intercept": 0}
-    fit |= {"slope": 1, "slope_low": 0.9, "slope_high": 1.1}
-    study.data.tables["slopes"].extend(fit | {"instance": name} for name in "ab")
+    fit |= {"slope": 1, "slope_low": 0.9, "slope_high": 1.1, "reason": ""}
+    study.data.fits.extend(fit | {"instance": name} for name in "ab")
     figure = study.figure("f")
     assert [text[:6] for text in legend_of(figure) if "slope" in text] == ["a, fit", "b, fit"]
     panel = figure.axes[0]

@@ -7,8 +7,6 @@ import pytest
 from summaries import design, summary
 
 from duelbudget.report import findings
-from duelbudget.report.page import Notes
-from duelbudget.report.study_page import figure_findings
 from duelbudget.report.tables.published import agreement
 
 SWEEP = {"kind": "sweep", "instances": ["i"], "policies": ["p", "q"], "objective": "borda"}
@@ -99,7 +97,7 @@ def test_one_slope_is_given_only_if_the_ranges_agree(second, expected):
         for to, slope in ((9, 0.5), (3, second))
     ]
     runs, figures = [summary([1], delay=1)], {"first": SWEEP, "another": SWEEP}
-    found = figure_findings(study(runs, figures=figures), runs, fits, Notes(findings=["Ranks."]))
+    found = findings.figure_findings(study(runs, figures=figures), runs, fits, ["Ranks."])
     assert found == [f"On i, p's Borda regret against OPT {expected}", "Ranks."]
 
 

@@ -8,8 +8,7 @@ from problems import ROOT
 
 from duelbudget.api.front_page import HEADLINE, is_outdated, where_to_start, write_front_page
 from duelbudget.pipeline.layout import LAYOUT, PLAN
-from duelbudget.report.front_page import Headline
-from duelbudget.report.page import PageFigure
+from duelbudget.report.page import Headline, PageFigure
 from duelbudget.support.files import write_json, write_text
 from duelbudget.support.fingerprint import file_digest
 

@@ -14,8 +14,7 @@ from workflows import write_study
 
 import duelbudget
 from duelbudget.report.excerpts import excerpts
-from duelbudget.report.front_page import render_front_page
-from duelbudget.report.page import Notes, Page, page_figure, render_page
+from duelbudget.report.page import Notes, Page, page_figure, render_front_page, render_page
 from duelbudget.report.study_page import headline, study_page
 
 ARMS = [f"A language model with a long name, number {n}" for n in range(59)]

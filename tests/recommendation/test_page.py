@@ -11,7 +11,7 @@ from workflows import rows, rules_run, snakemake, write_study
 import duelbudget
 from duelbudget.analysis.summary import Score, Summary
 from duelbudget.pipeline.keys import step_keys
-from duelbudget.report.tables.draws import draws_table
+from duelbudget.report.tables.regret import draws_table
 from duelbudget.study.load import load_design
 from duelbudget.support.words import percent, plain
 

@@ -4,8 +4,8 @@ import math
 from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from duelbudget.analysis.estimates import Estimate, mean_regret
-from duelbudget.analysis.student import LEVEL
+from duelbudget.analysis.estimates import LEVEL, Estimate
+from duelbudget.analysis.means import mean_regret
 from duelbudget.analysis.summary import Summary, grouped
 
 Name = TypeVar("Name", bound=Hashable)
@@ -51,6 +51,12 @@ def marks(regrets: Mapping[Name, Estimate]) -> dict[Name, Mark]:
         corrected = min(1.0, max(corrected, pairs * tests[name]))
         found[name] = Mark("tied" if corrected >= LEVEL else "", corrected)
     return found
+
+
+def best_and_tied(regrets: Mapping[Name, Estimate]) -> list[Name]:
+    """From the least regret up."""
+    marked = (name for name, found in marks(regrets).items() if found.mark)
+    return sorted(marked, key=lambda name: regrets[name].mean)
 
 
 def marks_by_problem(summaries: Sequence[Summary], objective: str) -> dict[int, Mark]:

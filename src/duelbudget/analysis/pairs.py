@@ -6,14 +6,14 @@ runs, whose seeds all the points of a grid share, and the choice of problems.
 
 import math
 from collections.abc import Hashable, Sequence
-from itertools import combinations, permutations
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from duelbudget.analysis.estimates import Estimate, runs_source, seed_draws, weighted_sum
-from duelbudget.analysis.student import t_quantile
-from duelbudget.analysis.summary import Summary, grouped
+from duelbudget.analysis.estimates import Estimate, t_quantile, weighted_sum
+from duelbudget.analysis.means import runs_source, seed_draws
+from duelbudget.analysis.summary import Summary, by_policy, grouped
 from duelbudget.study.design import EXTENT, Point, point_text
 from duelbudget.support.arrays import Floats
 
@@ -37,13 +37,14 @@ class Share(NamedTuple):
 
 def standings(summaries: Sequence[Summary], objective: str) -> dict[tuple[str, str], Standing]:
     """For each ordered pair of the policies on one instance, by their names."""
-    by_name = grouped(summaries, lambda summary: summary.policy_name)
+    by_name = by_policy(summaries)
     rewards = {n: np.array([s.final_rewards[objective] for s in own]) for n, own in by_name.items()}
     means = {name: own.mean(axis=1).round(DECIMALS) for name, own in rewards.items()}
     points = [summary.instance_point for summary in next(iter(by_name.values()))]
     found = {}
     for one, other in combinations(by_name, 2):
-        won, lost = (_shares_beaten(rewards[a], rewards[b]) for a, b in permutations([one, other]))
+        won = _shares_beaten(rewards[one], rewards[other])
+        lost = _shares_beaten(rewards[other], rewards[one])
         ours = Estimate(0, {runs_source(by_name[one][0]): won.mean(axis=0)})
         theirs = Estimate(0, {runs_source(by_name[other][0]): lost.mean(axis=0)})
         means_won = (np.sign(means[one] - means[other]) + 1) / 2

@@ -1,17 +1,17 @@
 """One experiment's runs boiled down: all that tables and figures need. Plain data, kept as JSON."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
 
-from duelbudget.analysis.student import t_quantile
-from duelbudget.model.contract import Optima
+from duelbudget.analysis.estimates import t_quantile
 from duelbudget.model.runs import Runs
-from duelbudget.study.design import Design, Experiment, Point, joint_point, named
-from duelbudget.study.outcomes import outcomes, tolerance_of
+from duelbudget.study import outcomes
+from duelbudget.study.design import COST_PREFIX, Point, joint_point, named, point_text
+from duelbudget.study.study_runs import StudyRuns
 from duelbudget.support.arrays import Floats
 
 Key = TypeVar("Key", bound=Hashable)
@@ -66,7 +66,9 @@ class Summary:
     outcomes: dict[str, list[float]] = field(default_factory=dict)  # by run, if it names answers
     tolerance: float | None = None  # by which those are judged
     # By arm, if it was played: its share of plays, and of runs that played it most. Not in JSON.
-    plays: dict[int, tuple[float, float]] = field(default_factory=dict, compare=False, repr=False)
+    plays: dict[str, tuple[float, float]] = field(default_factory=dict, compare=False, repr=False)
+    resources: Sequence[str] = ()  # none if nothing costs anything
+    experiment: int = 0  # its place in the design
 
     @property
     def is_ranked(self) -> bool:
@@ -76,6 +78,11 @@ class Summary:
     @property
     def point(self) -> Point:
         return joint_point(self.instance_point, self.policy_point)
+
+    @property
+    def setting(self) -> Point:
+        """Its instance's swept keys but the random ones, which means are taken over."""
+        return {key: value for key, value in self.instance_point.items() if not is_random(key)}
 
     @property
     def instance_name(self) -> str:
@@ -94,33 +101,40 @@ class Summary:
         return replace(cls(**data), scores=scores)
 
 
-def summarise_experiment(
-    design: Design, experiment: Experiment, runs: Runs, optima: Optima
+def summarise_runs(study: StudyRuns) -> list[Summary]:
+    """Of each experiment that is scored, in the design's order."""
+    design, found = study.design, {}
+    names = {}  # taken first, since an instance may be slow to read or to make again
+    for key in design.instances:
+        preferences, costs = study.instances[key]
+        names[key] = preferences.arms, () if costs.free else costs.resources
+    scored = [index for index, each in enumerate(design.experiments) if each.purpose == "score"]
+    for index, runs in study.read(scored):
+        key = design.problem_of(design.experiments[index]).instance_key
+        found[index] = _summary(study, index, runs, *names[key])
+    return [found[index] for index in scored]
+
+
+def _summary(
+    study: StudyRuns, index: int, runs: Runs, arms: Sequence[str], resources: Sequence[str]
 ) -> Summary:
-    count = len(runs.rounds)
-    reward_mean, reward_sd = _mean_and_sd(runs.reward)
-    problem, scores = design.problems[experiment.problem], {}
-    for column, objective in enumerate(design.objectives):
-        optimum = optima[objective]
-        if optimum.benchmark:
-            scores[objective] = Score(
-                optimum.benchmark.value,
-                optimum.benchmark_kind,
-                optimum.even_split,
-                reward_mean[column],
-                reward_sd[column],
-                optimum.curve(runs.checkpoints.tolist(), problem.horizon),
-                design.regret_scale,
-            )
-    tolerance = tolerance_of(experiment) if design.policies[experiment.policy].answers else None
-    measured = {} if tolerance is None else outcomes(runs, tolerance)
+    design, experiment, count = study.design, study.design.experiments[index], len(runs.rounds)
+    problem, policy = design.problem_of(experiment), design.policies[experiment.policy]
+    optima, scores = study.optima[experiment.problem], {}
+    for objective, mean, sd in zip(design.objectives, *_mean_and_sd(runs.reward), strict=True):
+        if (optimum := optima[objective]).benchmark:
+            benchmark = optimum.benchmark.value, optimum.benchmark_kind, optimum.even_split
+            curve = optimum.curve(runs.checkpoints.tolist(), problem.horizon)
+            scores[objective] = Score(*benchmark, mean, sd, curve, design.regret_scale)
+    tolerance = outcomes.tolerance_of(experiment) if policy.answers else None
+    measured = {} if tolerance is None else outcomes.outcomes(runs, tolerance)
     return Summary(
         experiment.problem,
         problem.instance,
         problem.point,
         experiment.policy,
         experiment.point,
-        design.policies[experiment.policy].oracle,
+        policy.oracle,
         count,
         t_quantile(count - 1) / math.sqrt(count),
         float(runs.rounds.mean()),
@@ -130,17 +144,22 @@ def summarise_experiment(
         phase_ends=optima["borda"].phase_ends,
         outcomes={name: values.tolist() for name, values in measured.items()},
         tolerance=tolerance,
-        final_rewards=dict(zip(design.objectives, runs.reward[:, -1].T.copy(), strict=True)),
-        plays=_plays(runs),
+        final_rewards=final_rewards(runs, design.objectives),
+        plays=_plays(runs, arms),
+        resources=resources,
+        experiment=index,
     )
 
 
-def _plays(runs: Runs) -> dict[int, tuple[float, float]]:
+def final_rewards(runs: Runs, objectives: Sequence[str]) -> dict[str, Floats]:
+    return dict(zip(objectives, runs.reward[:, -1].T.copy(), strict=True))
+
+
+def _plays(runs: Runs, arms: Sequence[str]) -> dict[str, tuple[float, float]]:
     plays = runs.plays.sum(axis=0)
-    favourites = np.bincount(runs.plays.argmax(axis=1)[runs.rounds > 0], minlength=len(plays))
+    favourites = np.bincount(runs.plays.argmax(axis=1)[runs.rounds > 0], minlength=len(arms))
     total, count = plays.sum(), len(runs.rounds)
-    played = np.flatnonzero(plays).tolist()
-    return {arm: (plays[arm] / total, favourites[arm] / count) for arm in played}
+    return {arms[arm]: (plays[arm] / total, favourites[arm] / count) for arm in plays.nonzero()[0]}
 
 
 def _mean_and_sd(values: Floats) -> tuple[list[list[float]], list[list[float]]]:
@@ -148,6 +167,38 @@ def _mean_and_sd(values: Floats) -> tuple[list[list[float]], list[list[float]]]:
     shifted = values - values[0]
     sd = shifted.std(axis=0, ddof=1) if len(values) > 1 else np.full(values.shape[1:], np.nan)
     return (values[0] + shifted.mean(axis=0)).T.tolist(), sd.T.tolist()
+
+
+def is_random(key: str) -> bool:
+    """Whether a swept key's values are draws from a population, and not settings of interest."""
+    name = key.removeprefix(COST_PREFIX)
+    return name in ("seed", "posterior_draw") or name.endswith("_seed")
+
+
+def selected(summaries: Iterable[Summary], figure: Mapping[str, Any]) -> list[Summary]:
+    """The summaries that a figure of the study covers, in its order of instances."""
+    shown = (summary for summary in summaries if summary.policy in figure["policies"])
+    if figure.get("kind") not in ("spend", "own") and figure.get("y") not in outcomes.MEASURES:
+        shown = (summary for summary in shown if figure["objective"] in summary.scores)
+    instances = by_instance(shown)
+    return [summary for label in figure["instances"] for summary in instances.get(label, ())]
+
+
+def swept_keys(summaries: Iterable[Summary]) -> list[str]:
+    return list(dict.fromkeys(key for summary in summaries for key in summary.point))
+
+
+def by_instance(summaries: Iterable[Summary]) -> dict[str, list[Summary]]:
+    return grouped(summaries, lambda summary: summary.instance)
+
+
+def by_setting(summaries: Iterable[Summary]) -> list[list[Summary]]:
+    return list(grouped(summaries, lambda s: (s.instance, point_text(s.setting))).values())
+
+
+def by_policy(summaries: Iterable[Summary]) -> dict[str, list[Summary]]:
+    """Each point of a policy's sweep counts as a policy, and is named with it."""
+    return grouped(summaries, lambda summary: summary.policy_name)
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:

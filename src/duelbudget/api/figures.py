@@ -1,89 +1,96 @@
-"""A study's figures: which there are, and drawing one."""
+"""Drawing a study's figures, for a notebook or into its folder."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+import warnings
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from importlib import import_module
+from multiprocessing import get_context
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
 
-from duelbudget.analysis.summary import Summary
+from matplotlib.figure import Figure
+
+from duelbudget.pipeline.failures import plain_errors
+from duelbudget.pipeline.finished import read_figure_data
+from duelbudget.pipeline.layout import caption_file
 from duelbudget.pipeline.plan import Plan
-from duelbudget.pipeline.runs import StoredRuns
-from duelbudget.pipeline.store import StoredProblems, read_optima
+from duelbudget.pipeline.provenance import Record
 from duelbudget.report.figures.data import FigureData
-from duelbudget.report.figures.gallery import Drawing, gallery, omissions
-from duelbudget.report.figures.stray_names import stray_names
-from duelbudget.support.errors import InputError, suggest
-from duelbudget.support.files import read_json
-
-if TYPE_CHECKING:  # listing the figures needs no Matplotlib
-    from matplotlib.figure import Figure
-
-    from duelbudget.api.results import Results
-    from duelbudget.report.figures.render import Rendered
+from duelbudget.report.figures.faults import misspelt_labels
+from duelbudget.report.figures.gallery import Drawing
+from duelbudget.report.figures.render import draw, draw_own, in_style, in_style_warning, save_figure
+from duelbudget.report.figures.style import current_style
+from duelbudget.report.page import Caption
+from duelbudget.support.errors import InputError
+from duelbudget.support.files import write_json
 
 
-@dataclass(frozen=True)
-class Figures(FigureData):
-    results: "Results | Mapping[str, Any]"  # or the stored recommendations, which complete them
+def draw_figure(data: FigureData, name: str) -> Figure:
+    """As an ordinary figure, to be changed and saved by the caller."""
+    drawing = data.drawing(name)
 
-    @classmethod
-    def from_files(
-        cls,
-        plan: Plan,
-        problems: Path,
-        optima: Path,
-        summaries: Path,
-        *advice: Path,
-        runs: Iterable[Path] = (),
-    ) -> Self:
-        """Only drawing needs the `runs`."""
-        saved, advised = read_json(summaries), read_json(advice[0]) if advice else {}
-        tables = {
-            table["name"]: [dict(zip(table["columns"], row, strict=True)) for row in table["rows"]]
-            for table in advised.get("tables", ())
-        }
-        return cls(
-            plan.design,
-            StoredProblems(problems),
-            read_optima(optima, plan.design),
-            StoredRuns(plan.design, plan.batches, runs),
-            [Summary.from_json(summary) for summary in saved["summaries"]],
-            tables | {"slopes": saved["fits"]},
-            advised.get("curves", []),
-            advised,
-        )
+    def make() -> Figure:
+        figure, style = _draw(data, drawing)[0], current_style()
+        for message in misspelt_labels(data, style.names.keys() - style.texts):
+            warnings.warn(message, stacklevel=1)
+        return figure
 
-    @cached_property
-    def drawings(self) -> dict[str, Drawing]:
-        return gallery(self.design, self.summaries, self.curves)
+    return in_style_warning(drawing.options["style"], make, name)
 
-    def draw(self, name: str) -> "Figure":
-        from duelbudget.report.figures.render import figure_of
 
-        return figure_of(self, self._drawing(name))
+def write_figure(data: FigureData, name: str, folder: Path) -> tuple[list[Path], Caption]:
+    """Its PDF and PNG, and what the report is to say of it."""
+    drawing = data.drawing(name)
 
-    def write(self, name: str, folder: Path) -> "Rendered":
-        from duelbudget.report.figures.render import write_drawing
+    def make() -> tuple[list[Path], str, list[str]]:
+        figure, caption = _draw(data, drawing)
+        return [*save_figure(figure, folder, name)], caption, sorted(current_style().texts)
 
-        return write_drawing(self, self._drawing(name), folder)
+    (files, caption, texts), faults = in_style(drawing.options["style"], make, name)
+    return files, Caption(caption, faults, texts)
 
-    def warnings(self, printed_texts: Iterable[str]) -> list[str]:
-        """Those about all the figures together, given the texts that they hold."""
-        return [*omissions(self.design, self.summaries), *stray_names(self, printed_texts)]
 
-    def study_data(self, drawing: Drawing, texts: set[str]) -> "Results":
-        from duelbudget.api.own import StudyData  # no other figure needs these imports
-        from duelbudget.api.results import Results
-        from duelbudget.api.studies import Study
+def write_figures(
+    plan: Plan, stored: Sequence[Path], runs: Sequence[Path], names: Sequence[str]
+) -> list[Path]:
+    """Each is a step of its own. Nothing is deleted first, as another job may be drawing it too."""
+    written = []
+    with plain_errors():
+        data = read_figure_data(plan, stored, runs)
+        for name in names:
+            files, caption = write_figure(data, name, plan.folder / "figures")
+            print(name, *caption.warnings, sep="\n  ")
+            files.append(write_json(caption_file(plan.folder, name), caption))
+            record = Record(plan.folder, f"figures/{name}")
+            record.add(files)
+            record.append(key=plan.keys["draw_figures"], read=record.hashes(stored[2:]))
+            written += files
+    return written
 
-        results = self.results
-        if not isinstance(results, Results):
-            study = Study(self.design, self.instances)
-            results = Results(study, self.runs_of, self.optima, results)
-        return StudyData(results, drawing.summaries, drawing.options["style"], texts)
 
-    def _drawing(self, name: str) -> Drawing:
-        if name not in self.drawings:
-            raise InputError(f"there is no figure {name!r}. {suggest(name, self.drawings)}")
-        return self.drawings[name]
+def write_default_figures(
+    plan: Plan, stored: Sequence[Path], runs: Sequence[Path], processes: int
+) -> tuple[list[str], list[Path]]:
+    """The names and the files of those that the study draws unasked."""
+    drawings = read_figure_data(plan, stored, runs).drawings
+    names = [name for name in drawings if drawings[name].by_default]
+    import_module("matplotlib.backends.backend_pdf")  # once, before the fork
+    # Each worker opens the files again, or all would share one position in each.
+    shares = [names[first::processes] for first in range(processes)]
+    with ProcessPoolExecutor(processes, get_context("fork")) as pool:
+        written = pool.map(partial(write_figures, plan, stored, runs), shares)
+        return names, sorted(file for share in written for file in share)
+
+
+def _draw(data: FigureData, drawing: Drawing) -> tuple[Figure, str]:
+    """The figure and its caption."""
+    if drawing.kind != "own":
+        return draw(data, drawing)
+    from duelbudget.api.own import StudyData  # no other figure needs these imports
+
+    entry, path = drawing.options, Path(data.design.path)
+    given = StudyData(data, drawing.summaries, entry["style"], current_style().texts)
+    try:
+        return draw_own(entry, path.parent, given), entry["caption"] or entry["title"]
+    except InputError as error:
+        raise InputError(f"{path}, figure {drawing.name!r}: {error}") from None

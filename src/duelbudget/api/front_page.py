@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from duelbudget.pipeline.layout import LAYOUT, PLAN
-from duelbudget.report.front_page import Headline, render_front_page
+from duelbudget.report.page import Headline, render_front_page
 from duelbudget.study.design import label_order
 from duelbudget.support.files import read_json, write_text
 from duelbudget.support.fingerprint import digest, digest_if_present

@@ -6,13 +6,11 @@ from dataclasses import replace
 from duelbudget.analysis.optimum_warnings import optimum_warnings
 from duelbudget.api.output import Output
 from duelbudget.model.contract import Optima
-from duelbudget.model.problem import Problem
 from duelbudget.optimum.benchmarks import solve
 from duelbudget.pipeline.store import Parts
 from duelbudget.report.findings import best_mix
 from duelbudget.report.page import Notes
-from duelbudget.report.tables.optima import optimum_tables
-from duelbudget.report.tables.situations import situation_mixture_tables
+from duelbudget.report.tables.optima import Solved, optimum_tables
 from duelbudget.study.design import Design, ProblemSpec, make_problem, named
 from duelbudget.support.errors import InputError
 
@@ -43,11 +41,12 @@ def solve_optima(
 def describe_optima(
     design: Design, instances: Mapping[str, Parts], optima: Sequence[Optima]
 ) -> Output:
-    def solved() -> Iterator[tuple[ProblemSpec, Problem, Optima]]:
+    def solved() -> Iterator[Solved]:
+        """One problem at a time, since their matrices may not fit in memory together."""
         for spec, own in zip(design.problems, optima, strict=True):
             yield spec, make_problem(design, spec, instances[spec.instance_key]), own
 
-    tables = [*optimum_tables(solved()), *situation_mixture_tables(solved())]
+    tables = optimum_tables(solved())
     if all(map(design.seeks_answer, design.problems)):
         tables = [replace(table, views=()) for table in tables]
     spec, problem, first = next(solved())

@@ -1,14 +1,13 @@
 """The runs of a study, and all that can be made of them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from duelbudget.analysis.summary import Summary
-from duelbudget.api.figures import Figures
+from duelbudget.analysis.summary import Summary, summarise_runs
 from duelbudget.api.matrices import describe_matrices
 from duelbudget.api.optima import describe_optima, solve_optima
 from duelbudget.api.output import Output
@@ -19,13 +18,16 @@ from duelbudget.api.tables import assemble_tables
 from duelbudget.model.contract import Optima
 from duelbudget.model.runs import Runs
 from duelbudget.pipeline.finished import open_finished
-from duelbudget.pipeline.runs import StoredRuns
-from duelbudget.report.tables.formats import write_table
+from duelbudget.report.figures.data import FigureData
+from duelbudget.report.tables.formats import as_json, write_table
+from duelbudget.report.tables.regret import REGRET_COLUMNS, regret_frame
+from duelbudget.report.tables.slopes import slopes
 from duelbudget.report.tables.table import Table
 from duelbudget.report.tables.traces import trace_columns
 from duelbudget.study.choosing import choose_experiment, subset
-from duelbudget.study.design import Experiment, Point
+from duelbudget.study.design import Point
 from duelbudget.study.replays import Replay, replay_experiment
+from duelbudget.study.study_runs import StudyRuns
 from duelbudget.support.errors import InputError, suggest
 from duelbudget.support.progress import progress_bar
 
@@ -39,9 +41,7 @@ class Results:
     """The runs of a study. `simulate` and `open_results` make them."""
 
     study: Study
-    _runs_of: Callable[[Experiment], Runs]
-    _optima: Sequence[Optima]  # by problem
-    _stored_recommendations: Mapping[str, Any] | None = None
+    _runs: StudyRuns
 
     def __repr__(self) -> str:
         return f"<Results of {self.study!r}>"
@@ -54,7 +54,7 @@ class Results:
             policy: The policy's label.
             **point: In a sweep, the values that choose a grid point, as in `eta=0.1`.
         """
-        return self._runs_of(choose_experiment(self.study._design, instance, policy, point))
+        return self._runs.runs_of(choose_experiment(self._runs.design, instance, policy, point))
 
     def trace(
         self,
@@ -116,7 +116,7 @@ class Results:
     @property
     def figures(self) -> list[str]:
         """The names that `figure` takes, which are those of the workflow's files."""
-        return list(self._figures.drawings)
+        return list(self._figure_data.drawings)
 
     def figure(self, name: str) -> "Figure":
         """One of the study's figures, as a Matplotlib figure that you may change and save.
@@ -124,7 +124,9 @@ class Results:
         Args:
             name: One of `figures`.
         """
-        return _shown_in_notebooks(self._figures.draw(name))
+        from duelbudget.api.figures import draw_figure
+
+        return _shown_in_notebooks(draw_figure(self._figure_data, name))
 
     @property
     def tables(self) -> list[str]:
@@ -150,62 +152,46 @@ class Results:
         return [file for t in self._tables.values() for file in write_table(Path(folder), t)]
 
     @cached_property
-    def _of_runs(self) -> tuple[Output, list[Summary], list[dict[str, Any]]]:
-        return assemble_tables(
-            self.study._design, self.study._instances, self._optima, self._runs_of
-        )
+    def _summaries(self) -> list[Summary]:
+        return summarise_runs(self._runs)
 
     @cached_property
     def _recommendations(self) -> tuple[Output, list[dict[str, Any]]]:
-        if self._stored_recommendations:
-            return recommendations_from_json(self._stored_recommendations)
-        return recommend_mixes(self.study, self._optima)
+        if self._runs.advice:
+            return recommendations_from_json(self._runs.advice)
+        return recommend_mixes(self.study, self._runs.optima)
 
     @cached_property
-    def _of_problems(self) -> list[Output]:
-        problems = self.study._design, self.study._instances
-        return [describe_matrices(*problems), describe_optima(*problems, self._optima)]
+    def _figure_data(self) -> FigureData:
+        output, curves = self._recommendations
+        advice = {"tables": [*map(as_json, output.tables)], "curves": curves}
+        runs = replace(self._runs, advice=advice | {"warnings": output.notes.warnings})
+        fits = slopes(self._summaries, runs.design.figures)
+        return FigureData(**vars(runs), summaries=self._summaries, fits=fits)
 
     @cached_property
-    def _own_tables(self) -> Output:
+    def _outputs(self) -> list[Output]:
+        """Those of each step of the workflow, and then the user's own tables."""
         from duelbudget.api.own import own_tables  # which extends this class
 
-        return Output(list(own_tables(self, self._of_runs[1])))
-
-    @property
-    def _outputs(self) -> list[Output]:
-        return [*self._of_problems, self._recommendations[0], self._of_runs[0], self._own_tables]
+        design, instances, optima = self._runs.design, self._runs.instances, self._runs.optima
+        return [
+            describe_matrices(design, instances),
+            describe_optima(design, instances, optima),
+            self._recommendations[0],
+            assemble_tables(self._runs, self._summaries),
+            Output(list(own_tables(self._figure_data, self._summaries))),
+        ]
 
     @property
     def _tables(self) -> dict[str, Table]:
         return {table.name: table for output in self._outputs for table in output.tables}
 
-    @cached_property
-    def _figures(self) -> Figures:
-        problems = self.study._design, self.study._instances, self._optima
-        (_, summaries, fits), (advice, curves) = self._of_runs, self._recommendations
-        tables: dict[str, Any] = {t.name: t.frame.to_dict("records") for t in advice.tables}
-        return Figures(*problems, self._runs_of, summaries, tables | {"slopes": fits}, curves, self)
-
-    def _replay(
-        self,
-        instance: str,
-        policy: str,
-        point: Point,
-        repetition: int,
-        until_round: int | None,
-        interpret: bool,
-    ) -> Replay:
-        design = self.study._design
-        experiment = choose_experiment(design, instance, policy, point)
-        inputs = (
-            self.study._problem(design.problems[experiment.problem]),
-            self._optima[experiment.problem],
-        )
-        replay = replay_experiment(
-            design, experiment, *inputs, self._runs_of, repetition, until_round, interpret
-        )
-        replay.check_against(self._runs_of(experiment))
+    def _replay(self, instance: str, policy: str, point: Point, *asked: Any) -> Replay:
+        """`asked` are the last arguments of `replay_experiment`."""
+        experiment = choose_experiment(self._runs.design, instance, policy, point)
+        replay = replay_experiment(self._runs, experiment, *asked)
+        replay.check_against(self._runs.runs_of(experiment))
         return replay
 
 
@@ -235,8 +221,9 @@ def simulate(
     starts = range(0, len(design.problems), step)
     for first in progress_bar("Solving the programs", len(starts), starts, shown):
         optima += solve_optima(design, study._instances, design.problems[first : first + step])
-    runs = simulate_in_memory(design, study._instances, optima, progress, interpret)
-    return Results(replace(study, _design=design), runs, optima)
+    runs_of = simulate_in_memory(design, study._instances, optima, progress, interpret)
+    runs = StudyRuns(design, study._instances, optima, runs_of, advice=None)
+    return Results(replace(study, _design=design), runs)
 
 
 def open_results(folder: str | Path, study_folder: str | Path | None = None) -> Results:
@@ -250,12 +237,11 @@ def open_results(folder: str | Path, study_folder: str | Path | None = None) -> 
     Raises:
         InputError: If the folder is not a finished study's.
     """
-    plan, instances, optima, recommendations = open_finished(Path(folder))
-    design = plan.design
+    runs = open_finished(Path(folder))
     if study_folder is not None:
-        design = replace(design, path=str(Path(study_folder, Path(design.path).name).absolute()))
-    runs = StoredRuns(design, plan.batches, plan.run_files())
-    return Results(Study(design, instances), runs, optima, recommendations)
+        path = Path(study_folder, Path(runs.design.path).name).absolute()
+        runs = replace(runs, design=replace(runs.design, path=str(path)))
+    return Results(Study(runs.design, runs.instances), runs)
 
 
 def summarise(results: Results) -> "DataFrame":
@@ -264,7 +250,7 @@ def summarise(results: Results) -> "DataFrame":
     Args:
         results: What `simulate` or `open_results` returned.
     """
-    return next(t for t in results._of_runs[0].tables if t.name == "regret").frame.copy()
+    return regret_frame(results._runs.design, results._summaries)[REGRET_COLUMNS]
 
 
 def _shown_in_notebooks(figure: "Figure") -> "Figure":

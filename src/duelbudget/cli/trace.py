@@ -1,17 +1,14 @@
 """`duelbudget trace`: replay one repetition, and write its table and its figure."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from duelbudget.api.optima import solve_optima
 from duelbudget.api.results import open_results
-from duelbudget.api.studies import load
-from duelbudget.model.contract import Optima
+from duelbudget.api.studies import Study, load
 from duelbudget.model.objectives import title_of
-from duelbudget.model.problem import Problem
 from duelbudget.model.runs import Runs
 from duelbudget.report.figures.traces import write_trace_figure
 from duelbudget.report.tables.formats import as_csv
@@ -22,6 +19,7 @@ from duelbudget.study.design import Experiment, Point, value_text
 from duelbudget.study.document import read_value
 from duelbudget.study.replays import Replay, replay_experiment
 from duelbudget.study.runner import run_experiment
+from duelbudget.study.study_runs import StudyRuns
 from duelbudget.support.errors import InputError
 from duelbudget.support.files import safe_name, write_text
 from duelbudget.support.words import capitalised
@@ -43,20 +41,8 @@ def trace(
         replay = open_results(source)._replay(instance, policy, point, *asked)
     else:
         study = load(source)
-        design = study._design
-        experiment = choose_experiment(design, instance, policy, point)
-
-        @cache
-        def solved(spec: int) -> tuple[Problem, Optima]:
-            (optima,) = solve_optima(design, study._instances, [design.problems[spec]])
-            return study._problem(design.problems[spec]), optima
-
-        def trial_runs(trial: Experiment) -> Runs:
-            repetitions = range(trial.repetitions)
-            return run_experiment(design, trial, *solved(trial.problem), repetitions, trial_runs)
-
-        problem, optima = solved(experiment.problem)
-        replay = replay_experiment(design, experiment, problem, optima, trial_runs, *asked)
+        experiment = choose_experiment(study._design, instance, policy, point)
+        replay = replay_experiment(_unsimulated(study, experiment), experiment, *asked)
     values = (f"{key}-{value_text(value)}" for key, value in point.items())
     stem = safe_name(".".join([instance, policy, *values, str(repetition)]))
     columns = trace_columns(replay)
@@ -65,6 +51,22 @@ def trace(
     files += write_trace_figure(replay, folder, stem)
     yield from _totals(replay)
     yield from (f"Wrote {file}" for file in files)
+
+
+def _unsimulated(study: Study, experiment: Experiment) -> StudyRuns:
+    """Only the experiment's problem is solved, and those of any trials that tune it."""
+    design, instances = study._design, study._instances
+    needed = {experiment.problem, *(design.experiments[i].problem for i in experiment.trials)}
+    optima = [
+        solve_optima(design, instances, [spec])[0] if index in needed else {}
+        for index, spec in enumerate(design.problems)
+    ]
+
+    def trial_runs(trial: Experiment) -> Runs:
+        solved = study._problem(design.problem_of(trial)), optima[trial.problem]
+        return run_experiment(design, trial, *solved, range(trial.repetitions), trial_runs)
+
+    return StudyRuns(design, instances, optima, trial_runs, advice=None)
 
 
 def _point(settings: Sequence[str]) -> Point:
@@ -76,7 +78,7 @@ def _point(settings: Sequence[str]) -> Point:
 
 def _totals(replay: Replay) -> Iterator[str]:
     trace, problem = replay.trace, replay.problem
-    yield f"{replay.title}: {len(trace.x):,} of {problem.horizon:,} duels"
+    yield f"{replay.title()}: {len(trace.x):,} of {problem.horizon:,} duels"
     earned = trace.reward[-1, 0] if len(trace.x) else 0
     yield f"{capitalised(title_of(problem.objectives[0]))} reward: {earned:.1f}"
     if problem.costs.free:

@@ -88,6 +88,11 @@ class Optimum:
         return self.per_phase.value if self.per_phase else None
 
     @property
+    def gain(self) -> float | None:
+        """What a mix for each context or phase adds to one fixed mix."""
+        return self.full.value - self.fixed.value if self.full and self.fixed else None
+
+    @property
     def held_out_gain(self) -> tuple[float, float] | None:
         """The mean of `held_out_gains`, and their standard deviation."""
         gains = self.held_out_gains

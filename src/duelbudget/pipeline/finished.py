@@ -1,28 +1,40 @@
-"""Opening the folder of a finished study, as any release wrote it."""
+"""Opening what a study's steps have stored: for a later step, or whole, as any release wrote it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from duelbudget.model.contract import Optima
+from duelbudget.analysis.summary import Summary
 from duelbudget.pipeline import migrations
 from duelbudget.pipeline.layout import LAYOUT, OPTIMA, PLAN, PROBLEMS, RECOMMENDATIONS
 from duelbudget.pipeline.plan import Plan, read_plan
 from duelbudget.pipeline.provenance import Record
+from duelbudget.pipeline.runs import StoredRuns
 from duelbudget.pipeline.store import Parts, StoredProblems, read_optima
+from duelbudget.report.figures.data import FigureData
+from duelbudget.study.study_runs import StudyRuns
 from duelbudget.support.errors import InputError, listing
 from duelbudget.support.files import read_json
 from duelbudget.support.fingerprint import changed_files
 
-
-class Finished(NamedTuple):
-    plan: Plan
-    instances: Mapping[str, Parts]
-    optima: list[Optima]
-    recommendations: dict[str, Any]
+NO_ADVICE: Mapping[str, list[object]] = {"tables": [], "curves": [], "warnings": []}
 
 
-def open_finished(folder: Path) -> Finished:
+def read_study_runs(
+    plan: Plan, runs: Iterable[Path], problems: Path, optima: Path, advice: Path | None = None
+) -> StudyRuns:
+    design, saved = plan.design, read_json(advice) if advice else NO_ADVICE
+    runs_of = StoredRuns(design, plan.batches, runs)
+    return StudyRuns(design, StoredProblems(problems), read_optima(optima, design), runs_of, saved)
+
+
+def read_figure_data(plan: Plan, stored: Sequence[Path], runs: Iterable[Path]) -> FigureData:
+    problems, optima, summaries, *advice = stored
+    study, saved = read_study_runs(plan, runs, problems, optima, *advice), read_json(summaries)
+    summarised = [Summary.from_json(summary) for summary in saved["summaries"]]
+    return FigureData(**vars(study), summaries=summarised, fits=saved["fits"])
+
+
+def open_finished(folder: Path) -> StudyRuns:
     saved = read_json(folder / PLAN)
     if not isinstance(saved, dict):
         raise InputError(_why_no_plan(folder))
@@ -37,17 +49,16 @@ def open_finished(folder: Path) -> Finished:
         plan = read_plan(folder / PLAN)
         for step in ("build_matrices", "solve_optima", "assemble_tables"):
             if not _is_done(plan, step):
-                raise InputError(
-                    f"the last run in {folder} ended before `{step}`. {migrations.AGAIN}"
-                )
+                ending = f"the last run in {folder} ended before `{step}`."
+                raise InputError(f"{ending} {migrations.AGAIN}")
         instances = StoredProblems(folder / PROBLEMS)
-        done = _is_done(plan, "recommend_mix")
-        advice = read_json(folder / RECOMMENDATIONS) if done else None
+        advice = read_json(folder / RECOMMENDATIONS) if _is_done(plan, "recommend_mix") else None
     for path in plan.run_files():
         if not path.is_file():
             raise InputError(f"{path} is missing. Run the study again to rebuild it.")
     optima = read_optima(folder / OPTIMA, plan.design)
-    return Finished(plan, instances, optima, advice or {"tables": [], "curves": [], "warnings": []})
+    runs = StoredRuns(plan.design, plan.batches, plan.run_files())
+    return StudyRuns(plan.design, instances, optima, runs, advice or NO_ADVICE)
 
 
 def _is_done(plan: Plan, step: str) -> bool:

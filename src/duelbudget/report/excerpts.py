@@ -48,9 +48,9 @@ class Excerpt(TextTable):
             if not is_label or len(self._runs([*above, column])) > most:
                 break
             above.append(column)
-        for column in columns if above and len(rows) > 1 else ():
-            if header[column] == "OPT" and self._runs([*above, column]) == self._runs(above):
-                above.append(column)
+        if above and len(rows) > 1:  # OPT goes there too, if it is the same under each heading
+            opt = (column for column in columns if header[column] == "OPT")
+            above += [column for column in opt if self._runs([*above, column]) == self._runs(above)]
 
         def heading(row: list[str]) -> str:
             texts = ((header[column], row[column]) for column in above if row[column])

@@ -9,19 +9,18 @@ from typing import Any
 import numpy as np
 
 from duelbudget.analysis.estimates import Estimate
-from duelbudget.analysis.identification import mean_outcome, settings_of
-from duelbudget.analysis.marks import marks
-from duelbudget.analysis.summary import Summary, grouped
-from duelbudget.analysis.sweeps import selected
+from duelbudget.analysis.marks import best_and_tied, marks
+from duelbudget.analysis.means import mean_outcome, summed
+from duelbudget.analysis.summary import Summary, by_policy, by_setting, grouped, selected
 from duelbudget.model.problem import Problem
 from duelbudget.model.solution import Optimum
-from duelbudget.report.tables.printed import RegretColumn, regret_columns, summed
+from duelbudget.report.tables.printed import RegretColumn, regret_columns
 from duelbudget.report.tables.regret import BENCHMARKS
 from duelbudget.report.tables.slopes import span
 from duelbudget.study import outcomes
 from duelbudget.study.design import Design, Point, ProblemSpec, named
 from duelbudget.support.words import MOST_NAMES, counted, cut, joined, percent, plain, whole
-from duelbudget.votes.recommendation.wording import mix_text
+from duelbudget.votes.recommendation.wording import amount, mix_text
 
 # The algorithms behind the published figures, whose names there are those of other rules.
 RELEASED = {
@@ -79,20 +78,20 @@ def ranking(design: Design, summaries: Sequence[Summary]) -> list[str]:
     names = {s.policy_name: _name(design, s.policy, s.policy_point) for s in ranked}
     columns = regret_columns(ranked, objective)
     unit = "instance" if len(columns) == len({column.label for column in columns}) else "setting"
-    totals = summed(columns)
+    totals = summed([column.regrets for column in columns])
     if 2 * len(totals) <= len(names):
         met = [column for column in columns if len(column.regrets) > 1]
         return [_most_often_best(design, met, names, unit)] if met else []
 
     regret = _against(design, objective, (kind for own in columns for kind in own.benchmarks))
-    best, *tied = leaders = _best_and_tied(totals)
+    best, *tied = leaders = best_and_tied(totals)
     text = f"{_scope(columns, unit)}, {_least(leaders, totals, names, regret)}"
     if not tied and len({summary.problem for summary in ranked}) == 1:
         score = next(s for s in ranked if s.policy_name == best).scores[objective]
         if score.regret > 0 < score.benchmark:
             text += f" That is {percent(score.regret / score.most_regret)} of the benchmark."
     elif not tied and len(columns) > 1 and len(totals) > 1:
-        wins = sum(best in _best_and_tied(column.regrets) for column in columns)
+        wins = sum(best in best_and_tied(column.regrets) for column in columns)
         text += f" It is best or tied on {'each' if wins == len(columns) else wins} of them."
     if others := [name for name in totals if name not in leaders]:
         following = min(others, key=lambda name: totals[name].mean)
@@ -104,27 +103,39 @@ def ranking(design: Design, summaries: Sequence[Summary]) -> list[str]:
     return [text]
 
 
+def figure_findings(
+    design: Design, summaries: Sequence[Summary], fits: Sequence[Any], of_steps: list[str]
+) -> list[str]:
+    """The steps' findings, after what the opening figure shows and before any other's slopes."""
+    found = identification(design, summaries)
+    if not found or any(summary.is_ranked for summary in summaries):
+        found += of_steps
+    for place, name in enumerate(design.study["figures"]):
+        figure = design.figures[name]
+        slopes = growth(design, figure, summaries, [fit for fit in fits if fit["figure"] == name])
+        found = found + slopes if place else (slopes or trend(design, figure, summaries)) + found
+    return found
+
+
 def identification(design: Design, summaries: Sequence[Summary]) -> list[str]:
     """What each policy that answers spends and how often it errs, on the study's first problem."""
-    if not (answering := [summary for summary in summaries if summary.outcomes]):
+    if not (settings := by_setting(summary for summary in summaries if summary.outcomes)):
         return []
     first_figure: dict[str, Any] = next(iter(design.study["figures"].values()), {})
     order = [*(first_figure.get("instances") or ()), *design.study["instances"]]
-    answering.sort(key=lambda summary: order.index(summary.instance))
-    instance, point = answering[0].instance, settings_of(answering[0])
-    here = (s for s in answering if (s.instance, settings_of(s)) == (instance, point))
-    is_free, parts = design.problems[answering[0].problem].free, []
-    for own in grouped(here, lambda summary: summary.policy_name).values():
-        measures = "rounds_to_stop" if is_free else "cost_to_stop", "error_rate", "share_stopped"
+    here = min(settings, key=lambda own: order.index(own[0].instance))
+    resources, parts = here[0].resources, []
+    for own in by_policy(here).values():
+        measures = "cost_to_stop" if resources else "rounds_to_stop", "error_rate", "share_stopped"
         cost, wrong, stopped = (mean_outcome(own, measure).mean for measure in measures)
         text = f"{_name(design, own[0].policy, own[0].policy_point)} "
-        text += f"takes {plain(cost)} duels" if is_free else f"spends {plain(cost)}"
+        spends = f"spends {amount(cost, resources[0])}" if resources else ""
+        text += spends or f"takes {plain(cost)} duels"
         text += f", stops in {percent(stopped)} of runs" if stopped < 1 else ""
         runs = sum(summary.repetitions for summary in own)
-        parts.append(
-            (cost, f"{text} and is wrong in {round(wrong * runs):,} of {counted(runs, 'run')}")
-        )
-    where = named(display_name(design, instance), point)
+        text += f" and is wrong in {round(wrong * runs):,} of {counted(runs, 'run')}"
+        parts.append((cost, text))
+    where = named(display_name(design, here[0].instance), here[0].setting)
     each = "; ".join(cut([text for _, text in sorted(parts)]))
     return [f"To name the best on {where}, on average, {each}."]
 
@@ -138,9 +149,9 @@ def growth(
     shown, sentences = selected(summaries, figure), []
     for (instance, policy), own in list(lines.items())[:MOST_LINES]:
         line = (s for s in shown if (s.instance, s.policy) == (instance, policy))
-        words = MEASURES.get(figure["y"]) or outcomes.MEASURES[figure["y"]]
-        regret = words.format(_regret_of(design, figure["objective"], line))
-        start = f"On {display_name(design, instance)}, {_name(design, policy, {})}'s {regret} has"
+        if not (measure := outcomes.MEASURES.get(figure["y"])):
+            measure = MEASURES[figure["y"]].format(_regret_of(design, figure["objective"], line))
+        start = f"On {display_name(design, instance)}, {_name(design, policy, {})}'s {measure} has"
         if max(fit["slope_low"] for fit in own) > min(fit["slope_high"] for fit in own):
             slopes = "; ".join(f"{fit['slope']:.2f} for {span(fit)}" for fit in own)
             sentences.append(f"{start} no single log-log slope: it is {slopes}.")
@@ -191,12 +202,12 @@ def _least(
         tied = joined(each) if len(each) <= MOST_NAMES else f"from {each[0]} to {each[-1]}"
         return f"{len(leaders):,} learners are statistically tied for the least {regret}: {tied}."
     best, least = names[leaders[0]], totals[leaders[0]]
-    amount = whole(least.mean)
+    value = whole(least.mean)
     if (margin := least.margin) > 1e-9 * abs(least.mean):
-        amount += f" ± {margin:,.0f}" if margin >= 10 else f" ± {plain(margin, 2)}"
+        value += f" ± {margin:,.0f}" if margin >= 10 else f" ± {plain(margin, 2)}"
     if len(totals) == 1:
-        return f"{best}'s {regret} is {amount}."
-    return f"{best} has the least {regret}: {amount}."
+        return f"{best}'s {regret} is {value}."
+    return f"{best} has the least {regret}: {value}."
 
 
 def _most_often_best(
@@ -204,7 +215,7 @@ def _most_often_best(
 ) -> str:
     """Where most learners skip some instances, a total would leave them out."""
     entered = Counter(name for column in met for name in column.regrets)
-    wins = Counter(name for column in met for name in _best_and_tied(column.regrets))
+    wins = Counter(name for column in met for name in best_and_tied(column.regrets))
     counts = [f"{names[n]} on {won:,} of its {entered[n]:,}" for n, won in wins.most_common()]
     kinds = (kind for column in met for kind in column.benchmarks)
     return (
@@ -214,19 +225,14 @@ def _most_often_best(
     )
 
 
-def _best_and_tied(regrets: Mapping[str, Estimate]) -> list[str]:
-    marked = (name for name, found in marks(regrets).items() if found.mark)
-    return sorted(marked, key=lambda name: regrets[name].mean)
-
-
 def _scope(columns: Sequence[RegretColumn], unit: str) -> str:
     sizes = {column.problems for column in columns}
     if len(columns) == 1:
         return "In simulation" if sizes == {1} else f"Averaged over {max(sizes):,} problems"
-    summed = f"Summed over the {len(columns):,} {unit}s"
+    scope = f"Summed over the {len(columns):,} {unit}s"
     if len(sizes) > 1:
-        return f"{summed}, with a mean for any that has several problems"
-    return summed if sizes == {1} else f"{summed}, each a mean of {max(sizes):,} problems"
+        return f"{scope}, with a mean for any that has several problems"
+    return scope if sizes == {1} else f"{scope}, each a mean of {max(sizes):,} problems"
 
 
 def _regret_of(design: Design, objective: str, summaries: Iterable[Summary]) -> str:

@@ -1,4 +1,4 @@
-"""The report: one self-contained HTML page, made of plain data."""
+"""A report, and the front page that lists them. Each is self-contained HTML, made of plain data."""
 
 import struct
 from base64 import b64encode
@@ -48,6 +48,15 @@ class Notes:
         return whole
 
 
+@dataclass
+class Caption:
+    """What the job that draws a figure tells the page of it."""
+
+    text: str
+    warnings: list[str]
+    renameable: list[str]  # its texts that a style's `names` can replace
+
+
 class PageFigure(NamedTuple):
     name: str
     caption: str
@@ -83,6 +92,25 @@ class Page:
     listings: Mapping[str, str] = field(default_factory=dict)  # texts to unfold, by their titles
 
 
+@dataclass
+class Headline:
+    """What the front page shows of a study, which keeps it as JSON."""
+
+    description: str = ""
+    findings: list[str] = field(default_factory=list)
+    caution: str = ""
+    warnings: int = 0
+    figures: list[PageFigure] = field(default_factory=list)
+    table: Excerpt | None = None
+    role: str = ""  # `published` if it redraws the paper's figures; `paper` for Algorithm 1
+
+    @classmethod
+    def from_json(cls, saved: Mapping[str, Any]) -> "Headline":
+        figures = [PageFigure(*figure) for figure in saved["figures"]]
+        table = saved["table"] and Excerpt(**saved["table"])
+        return cls(**{**saved, "figures": figures, "table": table})
+
+
 @cache
 def _typeset(formula: str) -> str:
     """A PNG in base 64, with three dots to a CSS pixel."""
@@ -115,3 +143,10 @@ def render_page(page: Page) -> str:
         recommended=[each for name in RECOMMENDED for each in excerpts if each.table == name],
         excerpts=[each for each in excerpts if each.table not in RECOMMENDED],
     )
+
+
+def render_front_page(studies: Sequence[tuple[str, Headline]]) -> str:
+    """From the name of each study's folder, and its headline. The paper's own studies go first."""
+    places = {"published": 0, "paper": 1}
+    ordered = sorted(studies, key=lambda study: places.get(study[1].role, len(places)))
+    return TEMPLATES.get_template("front_page.html.jinja").render(studies=ordered)

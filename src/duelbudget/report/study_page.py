@@ -5,10 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from duelbudget.analysis.summary import Summary, grouped
-from duelbudget.report.findings import display_name, growth, identification, released_rules, trend
-from duelbudget.report.front_page import Headline
-from duelbudget.report.page import Notes, Page, PageFigure
+from duelbudget.analysis.summary import grouped
+from duelbudget.report.findings import display_name, released_rules
+from duelbudget.report.page import Headline, Notes, Page, PageFigure
 from duelbudget.study.design import Design
 from duelbudget.support.files import safe_name
 from duelbudget.support.words import joined
@@ -16,20 +15,11 @@ from duelbudget.support.words import joined
 LONGEST_STUDY = 50_000
 MOST_FINDINGS = 3
 PAPERS_FIGURES = "figure_1", "figure_2"
-
-
-def figure_findings(
-    design: Design, summaries: Sequence[Summary], fits: Sequence[Mapping[str, Any]], notes: Notes
-) -> list[str]:
-    """The steps' findings, after what the opening figure shows and before any other's slopes."""
-    found = identification(design, summaries)
-    if not found or any(summary.is_ranked for summary in summaries):
-        found += notes.findings
-    for place, name in enumerate(design.study["figures"]):
-        figure = design.figures[name]
-        slopes = growth(design, figure, summaries, [fit for fit in fits if fit["figure"] == name])
-        found = found + slopes if place else (slopes or trend(design, figure, summaries)) + found
-    return found
+NO_CURVE = "This answer has no budget curve."
+OTHER_MIX = (
+    "The figure below takes a preference matrix as the truth, so any mix in it may differ from the "
+    "recommended one."
+)
 
 
 def study_page(
@@ -64,10 +54,7 @@ def study_page(
     else:
         page.above_tables = released
     if leading and main_figure and not own_curves:
-        page.above_figure = "This answer has no budget curve. " * bool(leading["details"]) + (
-            "The figure below takes a preference matrix as the truth, so any mix in it may differ "
-            "from the recommended one."
-        )
+        page.above_figure = f"{NO_CURVE} {OTHER_MIX}" if leading["details"] else OTHER_MIX
     return page
 
 
@@ -101,5 +88,5 @@ def _leading_answer(design: Design, notes: Notes) -> dict[str, Any] | None:
     """A recommendation opens the page, unless the study is mostly about policies on other data."""
     if design.experiments and 2 * len(notes.answers) < len(design.study["instances"]):
         return None
-    own = {c.instance for c in design.problems if not design.instances[c.instance_key].bundled}
+    own = {p.instance for p in design.problems if not design.instances[p.instance_key].bundled}
     return next((a for a in notes.answers if a["instance"] in own or not design.experiments), None)

@@ -7,12 +7,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from duelbudget.model.objectives import short_name
+from duelbudget.model.objectives import short_name, title_of
 from duelbudget.study import outcomes
 from duelbudget.study.design import Design, Experiment, label_order, value_text
 from duelbudget.study.document import within
 from duelbudget.study.inputs import Inputs
-from duelbudget.study.measures import Measure
 from duelbudget.study.sections import Labels, NestedSection, Positive, as_mapping
 from duelbudget.study.style import StyleSection
 from duelbudget.support.errors import InputError, KeyedError, suggest
@@ -24,6 +23,17 @@ Range = tuple[Positive, Positive]
 BY_OBJECTIVE = "final_regret", "reward", "regret"
 OF_ANSWERS = "cost_to_stop", "error_rate", "simple_regret"
 BY_INSTANCE = "budget_curve", "draws", "matrix", "contexts", "phases", "sweep"
+MEASURES = {  # what a figure can show of a policy at the horizon, with its axis label
+    "regret": "{regret}",
+    "regret_per_round": "{regret} per round",
+    "share_of_opt": "share of {objective} OPT earned",
+    **outcomes.MEASURES,
+}
+
+
+def measure_label(design: Design, measure: str, objective: str) -> str:
+    words = {"regret": design.regret_name(objective), "objective": title_of(objective)}
+    return MEASURES[measure].format(**words)
 
 
 class FigureSection(NestedSection):
@@ -39,10 +49,9 @@ class FigureSection(NestedSection):
         known = {problem.instance for problem in design.problems}
         known -= set(design.study["tune_on"] or ())
         if self.kind in ("spend", "quality_cost"):
-            unfit = (
-                p for p in design.problems if p.free or (self.kind == "spend" and not p.budget)
-            )
-            known -= {problem.instance for problem in unfit}
+            known -= {problem.instance for problem in design.problems if problem.free}
+            if self.kind == "spend":
+                known -= {problem.instance for problem in design.problems if not problem.budget}
             if not known:
                 raise KeyedError("kind", "it needs an instance that has costs and a budget.")
         instances = _among("instances", self.instances, known)
@@ -146,7 +155,7 @@ def _ranges(given: Any) -> Any:
 
 class SweepFigure(LineFigure):
     x: str
-    y: Measure = "regret"
+    y: str = "regret"
     x_unit: Positive = 1.0
     x_label: str | None = None
     fit: Annotated[list[Range], BeforeValidator(_ranges)] = Field(default_factory=list)
@@ -162,10 +171,12 @@ class SweepFigure(LineFigure):
         points = [design.point_of(experiment) for experiment in shown]
         axes = {axis for point in points for axis in point}
         _among("x", [self.x], axes)
+        _among("y", [self.y], set(MEASURES))
         if self.lines:
             _among("lines", [self.lines], axes)
-        for each in shown if self.fit else ():
-            if others := each.point.keys() - {self.x, self.x.removeprefix("policy.")}:
+        for each in shown:
+            others = each.point.keys() - {self.x, self.x.removeprefix("policy.")}
+            if self.fit and others:
                 message = f"{each.policy!r} is also swept over {min(others)}, so has no one slope."
                 raise KeyedError("fit", f"{message} Leave it out with `policies`.")
         values = [point[self.x] for point in points if self.x in point]
@@ -183,7 +194,7 @@ class DistributionFigure(FigureSection):
 
 
 class IdentificationFigure(FigureSection):
-    y: Measure = "cost_to_stop"
+    y: str = "cost_to_stop"
 
     def _check(self, design: Design, shown: list[Experiment]) -> None:
         _among("y", [self.y], set(outcomes.MEASURES))
@@ -237,7 +248,7 @@ def check_standard_figures(
     names: list[str], objectives: Collection[str], instances: Collection[str]
 ) -> None:
     """Each name is a kind of standard figure, alone or with an objective or an instance."""
-    known = [*BY_OBJECTIVE, "spend", "quality_cost", *OF_ANSWERS, *BY_INSTANCE]
+    known = [*BY_OBJECTIVE, "spend", "quality_cost", *OF_ANSWERS, "rounds_to_stop", *BY_INSTANCE]
     kinds = len(known)
     known += [f"{kind}_{short_name(each)}" for kind in BY_OBJECTIVE for each in objectives]
     known += [f"{kind}_{each}" for kind in BY_INSTANCE for each in instances]

@@ -1,6 +1,7 @@
 """What each run of a policy that names an answer is measured by."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from duelbudget.model.runs import Runs
 from duelbudget.study.design import Experiment
@@ -29,12 +30,10 @@ def outcomes(runs: Runs, tolerance: float) -> dict[str, Floats]:
     `cost_to_stop` is the first resource's, and the others' follow with their numbers from 1.
     """
     is_wrong = (runs.simple_regret > tolerance + 1e-12) | runs.over_budget
-    first, *others = runs.spend[:, -1].T
-    columns = is_wrong, runs.simple_regret, runs.stopped, runs.rounds, first
-    found = {
-        name: np.asarray(column, float) for name, column in zip(MEASURES, columns, strict=True)
-    }
-    return found | {cost_measure(number): own for number, own in enumerate(others, 1)}
+    found: dict[str, ArrayLike] = {"error_rate": is_wrong, "simple_regret": runs.simple_regret}
+    found |= {"share_stopped": runs.stopped, "rounds_to_stop": runs.rounds}
+    found |= {cost_measure(number): spent for number, spent in enumerate(runs.spend[:, -1].T)}
+    return {measure: np.asarray(values, float) for measure, values in found.items()}
 
 
 def cost_measure(resource: int) -> str:

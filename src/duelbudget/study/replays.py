@@ -10,11 +10,11 @@ import numpy as np
 from duelbudget.engine.compiler import jit_is_disabled
 from duelbudget.engine.simulator import Simulator
 from duelbudget.engine.tracing import Trace, replay
-from duelbudget.model.contract import Optima
 from duelbudget.model.problem import Problem
 from duelbudget.model.runs import Runs
-from duelbudget.study.design import Design, Experiment, Point, named
+from duelbudget.study.design import Experiment, Point, named
 from duelbudget.study.runner import algorithm_of, parameters_of
+from duelbudget.study.study_runs import StudyRuns
 from duelbudget.support.errors import InputError
 
 
@@ -24,18 +24,13 @@ class Replay:
     policy: str
     point: Point
     problem: Problem
-    optima: Optima
     repetition: int
     until_round: int
     interpreted: bool  # although the policy is a compiled one
     trace: Trace
     style: dict[str, Any]
 
-    @property
-    def title(self) -> str:
-        return self.title_with(str)
-
-    def title_with(self, shown: Callable[[str], str]) -> str:
+    def title(self, shown: Callable[[str], str] = str) -> str:
         """`shown` gives the text for a label."""
         point = {shown(key): value for key, value in self.point.items()}
         run = " on ".join(filter(None, (shown(self.policy), shown(self.instance))))
@@ -44,7 +39,7 @@ class Replay:
     def check_against(self, stored: Runs) -> None:
         if self._adds_up_to(stored):
             return
-        start = f"{self.title} does not add up to the stored run."
+        start = f"{self.title()} does not add up to the stored run."
         if self.interpreted:
             cause = "Interpreted code can round differently, and so take another path."
             warnings.warn(f"{start} {cause}", stacklevel=4)
@@ -72,16 +67,13 @@ class Replay:
 
 
 def replay_experiment(
-    design: Design,
+    study: StudyRuns,
     experiment: Experiment,
-    problem: Problem,
-    optima: Optima,
-    runs_of: Callable[[Experiment], Runs],
     repetition: int,
     until_round: int | None,
     interpret: bool,
 ) -> Replay:
-    """`runs_of` supplies the trial runs of a tuned policy."""
+    design, problem = study.design, study.problem(experiment.problem)
     instance, point = design.problem_of(experiment).instance, design.point_of(experiment)
     name = named(f"{experiment.policy} on {instance}", point)
     if not isinstance(repetition, int | np.integer) or not 0 <= repetition < experiment.repetitions:
@@ -94,9 +86,10 @@ def replay_experiment(
     repetition, last = int(repetition), int(last)
     # Stored runs may come from other code that plays alike. The totals tell whether it does.
     with algorithm_of(design, experiment, same_code=False) as algorithm:
-        parameters, seed = parameters_of(design, experiment, runs_of), design.seed(experiment)
+        parameters = parameters_of(design, experiment, study.runs_of)
+        optima, seed = study.optima[experiment.problem], design.seed(experiment)
         simulator = Simulator(problem, algorithm, parameters, optima, seed, interpret)
         trace = replay(simulator, repetition, last)
     interpreted = algorithm.compiled and (interpret or jit_is_disabled())
     labels = instance, experiment.policy, point
-    return Replay(*labels, problem, optima, repetition, last, interpreted, trace, design.style)
+    return Replay(*labels, problem, repetition, last, interpreted, trace, design.style)

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.lines import Line2D
 
-from duelbudget.analysis.estimates import half_width, mean_draws
-from duelbudget.analysis.summary import Summary, grouped
+from duelbudget.analysis.estimates import half_width
+from duelbudget.analysis.means import mean_draws
+from duelbudget.analysis.summary import Summary, by_instance, grouped
 from duelbudget.model.objectives import title_of
 from duelbudget.model.solution import BENCHMARK_NAMES
 from duelbudget.report.figures.data import FigureData, named_at, policy_label
@@ -53,7 +54,7 @@ def draw_curves(data: FigureData, drawing: Drawing) -> PanelGrid:
     caption = CAPTIONS[kind].format(label)
     if any(design.problems[summary.problem].has_budget for summary in drawing.summaries):
         caption += UNDER_A_BUDGET.get(kind, "")
-    instances = [*drawing.by_instance().values()]
+    instances = [*by_instance(drawing.summaries).values()]
     grid, panels = policy_panels(data, drawing, instances, caption)
     looks = _looks(data, drawing.summaries, split)
     published = [p for p in read_reference(design) if (p.measure, p.objective) == (kind, objective)]
@@ -103,9 +104,8 @@ def _looks(
         texts = list(dict.fromkeys(map(point_text, points)))
         markers = {"marker": current_style().markers.get(policy), "markevery": 0.12}
         for index, text in enumerate(texts):
-            looks[policy, text] = (
-                shade(data.line_style(policy), index, len(texts))._asdict() | markers
-            )
+            style = shade(data.line_style(policy), index, len(texts))
+            looks[policy, text] = style._asdict() | markers
     return looks
 
 
@@ -145,9 +145,10 @@ def _draw_benchmarks(view: PolicyPanel, lines: Iterable[Sequence[Summary]], obje
 def _draw_rounds(view: PolicyPanel, own: Sequence[Summary]) -> None:
     """The x axis, and the changes of phase if the experiments have the same few."""
     ends, *others = {tuple(summary.phase_ends) for summary in own}
-    for end in ends[:-1] if not others and len(ends) <= MOST_PHASES else ():
-        drawn = view.axes.axvline(end, color=GREY, linewidth=0.6, linestyle="--", zorder=1)
-        view.grid.guides["change of phase"] = drawn
+    if not others and len(ends) <= MOST_PHASES:
+        for end in ends[:-1]:
+            drawn = view.axes.axvline(end, color=GREY, linewidth=0.6, linestyle="--", zorder=1)
+            view.grid.guides["change of phase"] = drawn
     if all(wants_log(summary.checkpoints) for summary in own):
         view.axes.set_xscale("log")
     else:

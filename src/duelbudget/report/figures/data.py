@@ -1,65 +1,56 @@
 """What a study's figures are drawn from, and how they name and rank its policies."""
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from duelbudget.analysis.summary import Summary, grouped
-from duelbudget.model.contract import Optima
-from duelbudget.model.costs import Costs
-from duelbudget.model.preferences import Preferences
-from duelbudget.model.problem import Problem
+from duelbudget.analysis.summary import Summary, by_policy, final_rewards
 from duelbudget.model.runs import Runs
-from duelbudget.report.figures.gallery import Drawing
+from duelbudget.report.figures.gallery import Drawing, gallery
 from duelbudget.report.figures.line_styles import LineStyle, line_style
 from duelbudget.report.figures.style import current_style, display_name
-from duelbudget.study.design import Design, Experiment, Point, make_problem, named, value_text
+from duelbudget.study.design import Point, named, value_text
 from duelbudget.study.full_names import FULL_NAMES
+from duelbudget.study.study_runs import StudyRuns
+from duelbudget.support.errors import InputError, suggest
 
 Rows = Sequence[Mapping[str, Any]]
 MOST_LISTED = 30  # policies, in a note
 
 
 @dataclass(frozen=True)
-class FigureData(ABC):
-    design: Design
-    instances: Mapping[str, tuple[Preferences, Costs]]
-    optima: Sequence[Optima]  # by problem
-    runs_of: Callable[[Experiment], Runs]
+class FigureData(StudyRuns):
+    advice: Mapping[str, Any]
     summaries: list[Summary]
-    tables: Mapping[str, Rows]  # `slopes` and the recommendation's, by name
-    curves: Rows  # the recommendations' budget curves
+    fits: Rows  # the table of slopes
 
-    @abstractmethod
-    def study_data(self, drawing: Drawing, texts: set[str]) -> Any:
-        """What the user's own figure is given. The labels that it shows are added to `texts`."""
+    @cached_property
+    def drawings(self) -> dict[str, Drawing]:
+        return gallery(self.design, self.summaries, self.advice["curves"])
 
-    def problem(self, problem: int) -> Problem:
-        spec = self.design.problems[problem]
-        return make_problem(self.design, spec, self.instances[spec.instance_key])
+    def drawing(self, name: str) -> Drawing:
+        if name not in self.drawings:
+            raise InputError(f"there is no figure {name!r}. {suggest(name, self.drawings)}")
+        return self.drawings[name]
 
     def runs(self, summary: Summary) -> Runs:
-        key = summary.problem, summary.policy, summary.policy_name
-        return self.runs_of(self._experiments[key])
+        return self.runs_of(self.design.experiments[summary.experiment])
 
     def with_runs(self, summaries: Sequence[Summary]) -> list[Summary]:
-        """With each run's final reward, which a stored summary lacks.
+        """With each run's final reward, which a stored summary lacks."""
+        read = self.read(summary.experiment for summary in summaries)
+        rewards = {index: final_rewards(runs, self.design.objectives) for index, runs in read}
+        return [replace(own, final_rewards=rewards[own.experiment]) for own in summaries]
 
-        They are sorted by policy, as files of runs are, so that few are read twice.
-        """
-        found = []
-        for summary in sorted(summaries, key=lambda summary: summary.policy):
-            rewards = zip(self.design.objectives, self.runs(summary).reward[:, -1].T, strict=True)
-            found.append(replace(summary, final_rewards=dict(rewards)))
-        return found
-
-    def rows(self, table: str, instance: str) -> Rows:
-        return [row for row in self.tables.get(table, ()) if row["instance"] == instance]
+    def rows(self, name: str, instance: str) -> Rows:
+        """Of one of the recommendation's tables."""
+        tables = (table for table in self.advice["tables"] if table["name"] == name)
+        rows = (dict(zip(t["columns"], row, strict=True)) for t in tables for row in t["rows"])
+        return [row for row in rows if row["instance"] == instance]
 
     def title(self, problem: int) -> str:
         """Of a panel that shows the instance as a whole."""
@@ -69,10 +60,6 @@ class FigureData(ABC):
 
     def line_style(self, policy: str) -> LineStyle:
         return line_style(policy, self.design.study["policies"][policy], vars(current_style()))
-
-    @cached_property
-    def _experiments(self) -> dict[tuple[int, str, str], Experiment]:
-        return {(e.problem, e.policy, named(e.policy, e.point)): e for e in self.design.scored()}
 
 
 def named_at(name: str, point: Point) -> str:
@@ -109,5 +96,4 @@ def ranked(summaries: Iterable[Summary], objective: str, measure: str = "regret"
             values = [value for summary in own for value in summary.outcomes[measure]]
         return float(np.mean(values)) if values else math.inf
 
-    policies = grouped(summaries, lambda summary: summary.policy_name).values()
-    return [own[0] for own in sorted(policies, key=mean)]
+    return [own[0] for own in sorted(by_policy(summaries).values(), key=mean)]

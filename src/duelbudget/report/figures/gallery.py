@@ -7,20 +7,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from duelbudget.analysis.identification import settings_of
-from duelbudget.analysis.summary import Item, Summary, grouped
-from duelbudget.analysis.sweeps import selected
+from duelbudget.analysis.summary import Item, Summary, by_instance, by_setting, grouped, selected
 from duelbudget.model.objectives import short_name
-from duelbudget.report.figures.line_styles import look_alikes
-from duelbudget.study.design import COST_PREFIX, DRAW, Design, point_text
+from duelbudget.study.design import COST_PREFIX, DRAW, Design
 from duelbudget.study.figures import BY_OBJECTIVE, OF_ANSWERS
-from duelbudget.support.errors import listing
 from duelbudget.support.files import safe_name
 
 Options = Mapping[str, Any]  # an entry of a study's `figures`, or as much of one as a kind needs
 MOST_PANELS = 12
 OVER_TIME = "reward", "regret", "spend"
-ON_ONE_PAGE = "own", "total_regret"  # however many instances they cover
 OVER_GRIDS = "sweep", "distribution"  # the kinds that replace the standard figures of a sweep
 
 
@@ -37,9 +32,6 @@ class Drawing:
     @property
     def objective(self) -> str:
         return str(self.options["objective"])
-
-    def by_instance(self) -> dict[str, list[Summary]]:
-        return grouped(self.summaries, lambda summary: summary.instance)
 
 
 def gallery(
@@ -64,27 +56,13 @@ def gallery(
     return drawings
 
 
-def omissions(design: Design, summaries: Sequence[Summary]) -> Iterator[str]:
-    """A warning for each figure that cannot show all that it asks for, or not distinctly."""
-    yield from look_alikes(design.study["policies"], design.style)
-    for name, figure in design.figures.items():
-        shown = {summary.instance for summary in _shown(design, summaries, figure)}
-        if figure["kind"] == "quality_cost":  # which needs no runs
-            shown = {problem.instance for problem in design.problems if not problem.point}
-        if left_out := set(figure["instances"]) - shown:
-            yield (
-                f"Figure {name!r} leaves out {listing(sorted(left_out))}, for want of a Condorcet "
-                "winner or of any run that it could show."
-            )
-
-
 def first_problems(design: Design) -> dict[str, int]:
     """The index of each instance's first grid point."""
     places = grouped(range(len(design.problems)), lambda index: design.problems[index].instance)
     return {instance: indices[0] for instance, indices in places.items()}
 
 
-def _shown(design: Design, summaries: Sequence[Summary], figure: Options) -> list[Summary]:
+def shown_by(design: Design, summaries: Sequence[Summary], figure: Options) -> list[Summary]:
     keeps_curves = figure["kind"] in OVER_TIME and design.study["sweep_checkpoints"] != 1
     shows_sweeps = keeps_curves or figure["kind"] in (*OVER_GRIDS, "identification", "own")
     return [s for s in selected(summaries, figure) if shows_sweeps or not s.point]
@@ -92,13 +70,13 @@ def _shown(design: Design, summaries: Sequence[Summary], figure: Options) -> lis
 
 def _requested(design: Design, summaries: Sequence[Summary]) -> Iterator[Drawing]:
     for name, figure in design.figures.items():
-        kind, shown = figure["kind"], _shown(design, summaries, figure)
+        kind, shown = figure["kind"], shown_by(design, summaries, figure)
         if kind == "quality_cost":
             yield from _quality_cost(design, name, figure, kept=True)
-        elif kind in ON_ONE_PAGE:
+        elif kind == "own" or (kind == "total_regret" and shown):  # each is one page, however long
             yield Drawing(name, kind, shown, figure)
         else:
-            for suffix, page in _pages_of(shown, by_setting=kind == "identification"):
+            for suffix, page in _pages_of(shown, kind == "identification"):
                 yield Drawing(name + suffix, kind, page, figure | {"label": name})
 
 
@@ -116,11 +94,11 @@ def _is_kept(
 
 
 def _of_answers(design: Design, summaries: Sequence[Summary]) -> Iterator[Drawing]:
-    for suffix, page in _pages_of(summaries, by_setting=True):
+    for suffix, page in _pages_of(summaries, settings_apart=True):
         is_free = all(design.problems[summary.problem].free for summary in page)
         for name in OF_ANSWERS:
             measure = name.replace("cost", "rounds") if is_free else name
-            kept = _is_kept(design, name)
+            kept = _is_kept(design, name) or _is_kept(design, measure)
             yield Drawing(measure + suffix, "identification", page, {"y": measure}, kept)
 
 
@@ -136,7 +114,7 @@ def _over_time(design: Design, plain: Sequence[Summary]) -> Iterator[Drawing]:
 
 
 def _sweeps(design: Design, summaries: Sequence[Summary]) -> Iterator[Drawing]:
-    for instance, own in grouped(summaries, lambda summary: summary.instance).items():
+    for instance, own in by_instance(summaries).items():
         for objective in design.objectives:
             scored = [summary for summary in own if objective in summary.scores]
             # Draws have no order, so a line through them would mean nothing.
@@ -186,10 +164,9 @@ def _pages(panels: Sequence[Item]) -> Iterator[tuple[str, Sequence[Item]]]:
 
 
 def _pages_of(
-    summaries: Iterable[Summary], by_setting: bool = False
-) -> list[tuple[str, list[Summary]]]:
+    summaries: Iterable[Summary], settings_apart: bool = False
+) -> Iterator[tuple[str, list[Summary]]]:
     """A panel is an instance, or else one setting of its swept keys."""
-    panels = grouped(summaries, lambda s: (s.instance, by_setting and point_text(settings_of(s))))
-    return [
-        (suffix, [s for own in page for s in own]) for suffix, page in _pages([*panels.values()])
-    ]
+    panels = by_setting(summaries) if settings_apart else [*by_instance(summaries).values()]
+    for suffix, page in _pages(panels):
+        yield suffix, [summary for panel in page for summary in panel]

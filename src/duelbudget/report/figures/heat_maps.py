@@ -75,7 +75,9 @@ def draw_matrix(data: FigureData, drawing: Drawing) -> PanelGrid:
 def _write_chances(panel: Axes, matrix: Floats, reach: float, size: float) -> None:
     """In each cell, if they are large enough."""
     size = min(size, *(size_of(panel) / len(matrix) / (2.6, 1.2)))
-    for (row, column), chance in np.ndenumerate(matrix) if size >= SMALLEST_TEXT else ():
+    if size < SMALLEST_TEXT:
+        return
+    for (row, column), chance in np.ndenumerate(matrix):
         text = panel.text(column, row, f"{chance:.2f}", ha="center", va="center", size=size)
         text.set(color="white" if abs(chance - 0.5) > 0.6 * reach else "black", in_layout=False)
 

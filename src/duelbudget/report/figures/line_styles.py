@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 
 from duelbudget.study.design import POLICY_KEYS
 
-Entries = Mapping[str, Mapping[str, Any]]  # a study's `policies`
-
 SOLID, DASHED, DOTTED, DASH_DOT = "-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (4, 1.2, 1, 1.2))
 DASHES = SOLID, DASHED, DASH_DOT, DOTTED
 MARKERS = "osD^vPX<>*"
@@ -69,10 +67,6 @@ ALIKE = 0.16  # a distance between two colours, in a cube of red, green and blue
 MOST_COMPARED = 20  # policies: a legend of more is past telling apart by colour
 
 
-def line_styles(entries: Entries, style: Mapping[str, Any]) -> dict[str, LineStyle]:
-    return {label: line_style(label, entry, style) for label, entry in entries.items()}
-
-
 def line_style(label: str, entry: Mapping[str, Any], style: Mapping[str, Any]) -> LineStyle:
     """What `style` says, and for the rest a built-in style or one worked out from the label."""
     colour, dash, marker = BUILT_IN.get(label) or _from_letters(label)
@@ -97,9 +91,11 @@ def shade(line: LineStyle, index: int, count: int) -> LineStyle:
     return line._replace(color=colour, linestyle=DASHES[index % len(DASHES)])
 
 
-def look_alikes(entries: Entries, style: Mapping[str, Any]) -> Iterator[str]:
+def look_alikes(entries: Mapping[str, Any], style: Mapping[str, Any]) -> Iterator[str]:
     """A warning for each pair whose lines happen to be hard to tell apart."""
-    lines = line_styles(entries, style) if len(entries) <= MOST_COMPARED else {}
+    if len(entries) > MOST_COMPARED:
+        return
+    lines = {label: line_style(label, entry, style) for label, entry in entries.items()}
     chosen = BUILT_IN.keys() | style.get("colours", {}).keys()
     for (one, first), (other, second) in combinations(lines.items(), 2):
         near = math.dist(_rgb(first.color), _rgb(second.color)) < ALIKE

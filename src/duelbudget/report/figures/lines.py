@@ -10,12 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from duelbudget.analysis.averaging import averaged_keys
 from duelbudget.analysis.summary import Summary
 from duelbudget.report.figures.data import FigureData, listed, ranked
 from duelbudget.report.figures.gallery import Drawing
 from duelbudget.report.figures.panels import PanelGrid
 from duelbudget.report.figures.style import BAND_ALPHA, GUIDE, PALE, current_style, display_name
+from duelbudget.study.design import value_text
 
 Band = tuple[Any, Any, Any]  # x, and the lows and highs there
 MOST_POLICIES = 8  # in a panel that is not split
@@ -53,9 +53,7 @@ class PolicyPanel(NamedTuple):
         (self.legend[line.label],) = self.axes.plot(line.x, line.y, **line.look)
         if policy in grid.style.legend_order:
             grid.ranks[line.label] = grid.style.legend_order.index(policy)
-        averaged = averaged_keys(line.experiments, kept).items()
-        counts = " and ".join(f"{count} values of {display_name(key)}" for key, count in averaged)
-        over = counts and f" over {counts}"
+        over = _averaged_over(line.experiments, kept)
         x, low, high = line.band() if band in BANDS else ([], [], [])
         if np.isfinite(low).any():
             shading: dict[str, Any] = {"alpha": BAND_ALPHA, "linewidth": 0}
@@ -63,6 +61,14 @@ class PolicyPanel(NamedTuple):
             grid.guides[BANDS[band] + over] = Patch(color=GUIDE, **shading)
         elif over:
             grid.guides[f"line: mean{over}"] = Line2D([], [], linestyle="")
+
+
+def _averaged_over(experiments: Sequence[Summary], kept: Sequence[str | None]) -> str:
+    """Such as " over 5 values of seed", or nothing."""
+    keys = (key for key in experiments[0].instance_point if key not in kept)
+    counts = {key: len({value_text(s.instance_point[key]) for s in experiments}) for key in keys}
+    parts = [f"{count} values of {display_name(key)}" for key, count in counts.items() if count > 1]
+    return f" over {' and '.join(parts)}" if parts else ""
 
 
 def policy_panels(

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import SymmetricalLogLocator
 
-from duelbudget.analysis.estimates import Estimate, summed_regret
-from duelbudget.analysis.identification import interval, mean_outcome, settings_of
-from duelbudget.analysis.marks import marks
-from duelbudget.analysis.summary import Summary, grouped
+from duelbudget.analysis.estimates import Estimate
+from duelbudget.analysis.marks import best_and_tied
+from duelbudget.analysis.means import interval, policy_means, summed
+from duelbudget.analysis.summary import Summary, by_instance, by_policy, by_setting
 from duelbudget.model.objectives import title_of
 from duelbudget.report.figures.data import (
     FigureData,
@@ -24,7 +24,7 @@ from duelbudget.report.figures.gallery import Drawing
 from duelbudget.report.figures.panels import PanelGrid
 from duelbudget.report.figures.style import GUIDE, RULE
 from duelbudget.report.figures.text import font_of, shorten, size_of
-from duelbudget.study.measures import measure_label
+from duelbudget.study.figures import measure_label
 from duelbudget.support.arrays import Floats
 from duelbudget.support.words import counted, whole
 
@@ -41,12 +41,13 @@ TIED = "#FFF1C2"
 
 def draw_means(data: FigureData, drawing: Drawing) -> PanelGrid:
     """A dot and a whisker for each policy. The least regrets are marked as the tables mark them."""
-    measure, estimates = drawing.options.get("y", "regret"), _estimates(data, drawing)
+    measure = drawing.options.get("y", "regret")
+    titles, estimates = zip(*_panels(data, drawing, measure), strict=True)
     label = measure_label(data.design, measure, drawing.objective)
     rows = ranked(drawing.summaries, drawing.objective, measure)
-    grid = _grid_of_rows(rows, estimates, CAPTIONS[drawing.kind].format(label), label)
+    grid = _grid_of_rows(rows, titles, CAPTIONS[drawing.kind].format(label), label)
     places, sizes = {row.policy_name: place for place, row in enumerate(rows)}, []
-    for panel, own in zip(grid.panels, estimates.values(), strict=True):
+    for panel, own in zip(grid.panels, estimates, strict=True):
         at = [places[name] for name in own]
         dots = np.reshape([(e.mean, *interval(e, measure)) for e in own.values()], (-1, 3))
         dots = np.where(np.isnan(dots), dots[:, :1], dots)  # a single run has no interval
@@ -56,8 +57,8 @@ def draw_means(data: FigureData, drawing: Drawing) -> PanelGrid:
         if len(grid.panels) <= MOST_NUMBERED:
             grid.after_layout.append(partial(_write_means, panel, at, dots))
         learners = {name: each for name, each in own.items() if rows[places[name]].is_ranked}
-        for name, (mark, _) in marks(learners).items() if len(learners) > 1 else ():
-            if mark:
+        if len(learners) > 1:
+            for name in best_and_tied(learners):
                 stripe = panel.axhspan(places[name] - 0.5, places[name] + 0.5, zorder=0)
                 stripe.set(color=TIED, linewidth=0)
                 grid.legend["best learner, or tied with it in a test at 5%"] = stripe
@@ -76,34 +77,21 @@ def draw_means(data: FigureData, drawing: Drawing) -> PanelGrid:
     return grid
 
 
-def _estimates(data: FigureData, drawing: Drawing) -> dict[str, dict[str, Estimate]]:
-    """By the title of a panel, and then by the name of a policy."""
-    if drawing.kind == "identification":
-        panels = grouped(drawing.summaries, lambda s: instance_title(s.instance, settings_of(s)))
-        mean = partial(mean_outcome, measure=drawing.options["y"])
-        return {
-            title: {name: mean(own) for name, own in _by_policy(summaries).items()}
-            for title, summaries in panels.items()
-        }
-    instances = drawing.by_instance().keys()
-    sums = {instance: [instance] for instance in instances}
-    if drawing.kind == "total_regret":
-        subtotals = sorted(data.design.study["subtotals"].items())
-        sums = {f"Total of {counted(len(instances), 'instance')}": [*instances]}
-        sums |= {label: own for label, own in subtotals if set(own) < instances}
-    policies = _by_policy(data.with_runs(drawing.summaries))
-    return {
-        title: {
-            name: summed_regret(played, drawing.objective)
-            for name, own in policies.items()
-            if len(played := [s for s in own if s.instance in summed]) == len(summed)
-        }
-        for title, summed in sums.items()
-    }
-
-
-def _by_policy(summaries: Sequence[Summary]) -> dict[str, list[Summary]]:
-    return grouped(summaries, lambda summary: summary.policy_name)
+def _panels(
+    data: FigureData, drawing: Drawing, measure: str
+) -> list[tuple[str, dict[str, Estimate]]]:
+    """The title of each, and its means by the name of a policy."""
+    summaries = data.with_runs(drawing.summaries) if measure == "regret" else drawing.summaries
+    panels = []
+    for own in by_setting(summaries):
+        title = instance_title(own[0].instance, own[0].setting)
+        panels.append((title, policy_means(own, drawing.objective, measure)))
+    if drawing.kind != "total_regret":
+        return panels
+    means, subtotals = dict(panels), sorted(data.design.study["subtotals"].items())
+    sums = [(f"Total of {counted(len(means), 'instance')}", [*means])]
+    sums += [(label, own) for label, own in subtotals if set(own) < means.keys()]
+    return [(title, summed([means[instance] for instance in own])) for title, own in sums]
 
 
 def _log_axis(panel: Axes, least: float, most: float) -> None:
@@ -132,11 +120,11 @@ def _write_means(panel: Axes, rows: Sequence[int], dots: Floats) -> None:
 def draw_distribution(data: FigureData, drawing: Drawing) -> PanelGrid:
     label = f"{title_of(drawing.objective)} regret, % of OPT"
     caption = f"{label}, on every grid point of each instance. The axis is linear within ±1%."
-    rows = ranked(drawing.summaries, drawing.objective)
-    grid = _grid_of_rows(rows, drawing.by_instance(), caption, label)
+    rows, instances = ranked(drawing.summaries, drawing.objective), by_instance(drawing.summaries)
+    grid = _grid_of_rows(rows, instances, caption, label)
     places = {row.policy_name: place for place, row in enumerate(rows)}
-    for panel, own in zip(grid.panels, drawing.by_instance().values(), strict=True):
-        for policy, points in _by_policy(own).items():
+    for panel, own in zip(grid.panels, instances.values(), strict=True):
+        for policy, points in by_policy(own).items():
             scores = [summary.scores[drawing.objective] for summary in points]
             lost = [100 * score.regret / score.most_regret for score in scores]
             spread = (np.arange(len(lost)) * 0.618 % 1 - 0.5) * 0.55

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from contextvars import copy_context
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import matplotlib.style
 import numpy as np
@@ -15,12 +15,11 @@ from matplotlib.figure import Figure
 from duelbudget.report.figures.budget_curve import draw_budget_curve
 from duelbudget.report.figures.curves import draw_curves
 from duelbudget.report.figures.data import FigureData
-from duelbudget.report.figures.gallery import OVER_TIME, Drawing
+from duelbudget.report.figures.gallery import OVER_TIME, Drawing, Options
 from duelbudget.report.figures.heat_maps import draw_matrix, draw_situations
 from duelbudget.report.figures.panels import NO_ROOM, PanelGrid
 from duelbudget.report.figures.quality_cost import draw_quality_cost
 from duelbudget.report.figures.rankings import draw_distribution, draw_means
-from duelbudget.report.figures.stray_names import misspelt_labels
 from duelbudget.report.figures.style import STYLE, USUAL_FONT, Style, current_style
 from duelbudget.report.figures.sweeps import draw_sweep
 from duelbudget.report.names import MATH
@@ -48,37 +47,6 @@ NO_FONT = (
     "(on Debian, fonts-noto-cjk or fonts-noto-core), delete figures/ and run again; or give them "
     "other `names` under `style`."
 )
-
-
-class Rendered(NamedTuple):
-    caption: str
-    files: list[Path]
-    warnings: list[str]  # for the user
-    texts: list[str]  # those that `names` can rename
-
-
-def write_drawing(data: FigureData, drawing: Drawing, folder: Path) -> Rendered:
-    """Write the drawing's PDF and PNG in `folder`."""
-
-    def write() -> Rendered:
-        figure, caption = _draw(data, drawing)
-        files = list(save_figure(figure, folder, drawing.name))
-        return Rendered(caption.replace(MATH, "$"), files, [], sorted(current_style().texts))
-
-    rendered, messages = in_style(drawing.options["style"], write, drawing.name)
-    return rendered._replace(warnings=messages)
-
-
-def figure_of(data: FigureData, drawing: Drawing) -> Figure:
-    """The drawing as an ordinary figure, to be changed and saved by the caller."""
-
-    def draw() -> Figure:
-        figure, style = _draw(data, drawing)[0], current_style()
-        for message in misspelt_labels(data, style.names.keys() - style.texts):
-            warnings.warn(message, stacklevel=1)
-        return figure
-
-    return in_style_warning(drawing.options["style"], draw, drawing.name)
 
 
 def save_figure(figure: Figure, folder: Path, name: str) -> tuple[Path, Path]:
@@ -140,26 +108,21 @@ def _attempt(style: Style, fonts: list[str], make: Callable[[], Made]) -> tuple[
     return made, sorted({str(warning.message) for warning in caught})
 
 
-def _draw(data: FigureData, drawing: Drawing) -> tuple[Figure, str]:
+def draw(data: FigureData, drawing: Drawing) -> tuple[Figure, str]:
     """The figure and its caption."""
-    title = drawing.options["title"]
-    if drawing.kind != "own":
-        grid = KINDS[drawing.kind](data, drawing)
-        grid.title = title or grid.title
-        return grid.finish(), capitalised(grid.caption) if drawing.summaries else grid.caption
-    try:
-        return _draw_own(data, drawing), drawing.options["caption"] or title
-    except InputError as error:
-        raise InputError(f"{data.design.path}, figure {drawing.name!r}: {error}") from None
+    grid = KINDS[drawing.kind](data, drawing)
+    grid.title = drawing.options["title"] or grid.title
+    caption = capitalised(grid.caption) if drawing.summaries else grid.caption
+    return grid.finish(), caption.replace(MATH, "$")
 
 
-def _draw_own(data: FigureData, drawing: Drawing) -> Figure:
-    entry, style = drawing.options, current_style()
+def draw_own(entry: Options, folder: Path, given: Any) -> Figure:
+    """That of the user's function, which is called with `given`."""
+    style = current_style()
     width = style.width or OWN_WIDTH
     size = width, style.height or width * OWN_HEIGHT / OWN_WIDTH
-    given = data.study_data(drawing, style.texts)
     matplotlib.rcParams.update({"figure.figsize": size, "figure.constrained_layout.use": True})
-    figure = call_function(entry, Path(data.design.path).parent, given)
+    figure = call_function(entry, folder, given)
     if not isinstance(figure, Figure):
         found = "nothing" if figure is None else f"a {type(figure).__name__}"
         raise InputError(f"{entry['function']} must return a Figure, but gave {found}.")

@@ -11,9 +11,8 @@ import numpy as np
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 
-from duelbudget.analysis.identification import interval
-from duelbudget.analysis.summary import Summary, grouped
-from duelbudget.analysis.sweeps import distinct, line, mean_measure
+from duelbudget.analysis.means import interval, line, mean_measure
+from duelbudget.analysis.summary import Summary, by_instance, grouped, swept_keys
 from duelbudget.report.figures.data import FigureData, listed, named_at, policy_label, ranked
 from duelbudget.report.figures.gallery import MOST_PANELS, Drawing, Options
 from duelbudget.report.figures.heat_maps import draw_heat
@@ -24,8 +23,8 @@ from duelbudget.report.figures.style import GREY, GUIDE, current_style, display_
 from duelbudget.report.figures.text import shorten
 from duelbudget.report.figures.ticks import log_formatter, tick_text, wants_log
 from duelbudget.report.names import marked
-from duelbudget.study.design import value_text
-from duelbudget.study.measures import measure_label
+from duelbudget.study.design import value_order, value_text
+from duelbudget.study.figures import measure_label
 from duelbudget.support.words import joined
 
 AXES = {
@@ -52,16 +51,17 @@ def draw_sweep(data: FigureData, drawing: Drawing) -> PanelGrid:
     caption = f"The {y_label} against {joined([*x_labels.values()])}"
     if len(keys) == 2:
         return _draw_heat_maps(drawing, x_labels, caption, y_label)
-    if others := {key for s in drawing.summaries for key in s.point} - {*keys, figure["lines"]}:
+    if others := {*swept_keys(drawing.summaries)} - {*keys, figure["lines"]}:
         caption += f", averaged over {', '.join(sorted(others))}"
     caption += ". Each panel averages over the other keys." if len(keys) > 1 else "."
-    subjects = list(product(map(data.with_runs, drawing.by_instance().values()), keys))
+    subjects = list(product(by_instance(data.with_runs(drawing.summaries)).values(), keys))
     grid, panels = policy_panels(data, drawing, [own for own, _ in subjects], caption)
     for view in panels:
         own, x = subjects[view.subject]
         _draw_panel(data, view, own, figure | {"x": x})
-        for fit in data.rows("slopes", own[0].instance):
-            if fit["figure"] == figure.get("label") and fit["policy"] in view.policies:
+        for fit in data.fits:
+            is_here = (fit["figure"], fit["instance"]) == (figure.get("label"), own[0].instance)
+            if is_here and fit["policy"] in view.policies and not fit["reason"]:
                 _draw_fit(view, fit, drawing)
         grid.label(view.axes, view.title, x_labels[x], y_label)
     return grid
@@ -69,6 +69,11 @@ def draw_sweep(data: FigureData, drawing: Drawing) -> PanelGrid:
 
 def _axis_name(key: str) -> str:
     return display_name(key) if key in current_style().names else AXES.get(key, key)
+
+
+def _values_of(key: str, summaries: Sequence[Summary]) -> list[Any]:
+    values = (summary.point[key] for summary in summaries if key in summary.point)
+    return sorted({value_text(value): value for value in values}.values(), key=value_order)
 
 
 def _value_name(value: Any) -> str:
@@ -88,7 +93,7 @@ def _draw_heat_maps(
     grid = PanelGrid(len(policies), f"{caption}. Darker is better.")
     if left_out := [summary for summary in order if summary.policy not in best]:
         grid.title = f"Not shown, with more regret: {listed(left_out)}"
-    sides = [distinct([summary.point[key] for summary in swept]) for key in axes]
+    sides = [_values_of(key, swept) for key in axes]
     columns, rows = ({value_text(value): at for at, value in enumerate(side)} for side in sides)
     regrets = np.full((len(policies), len(rows), len(columns)), np.nan)
     x_label, y_label = axes.values()
@@ -109,11 +114,11 @@ def _draw_heat_maps(
 
 def _draw_panel(data: FigureData, view: PolicyPanel, own: list[Summary], figure: Options) -> None:
     panel, x, split = view.axes, figure["x"], figure["lines"]
-    values = distinct([summary.point[x] for summary in own if x in summary.point]) or [""]
+    values = _values_of(x, own) or [""]
     is_numeric = all(type(value) in (int, float) for value in values)
     across = [value / figure["x_unit"] for value in values] if is_numeric else range(len(values))
     spots = dict(zip(map(value_text, values), across, strict=True))
-    splits = [value_text(v) for v in distinct([s.point[split] for s in own if split in s.point])]
+    splits = [value_text(value) for value in _values_of(split, own)]
     by_line = grouped(own, lambda s: (s.policy, value_text(s.point.get(split, ""))))
     lines = [_line(data, points, spots, splits, figure) for points in by_line.values()]
     for each in lines:
@@ -197,14 +202,12 @@ def _draw_guide(view: PolicyPanel, top: Line, power: float) -> None:
 
 def _draw_fit(view: PolicyPanel, fit: Mapping[str, Any], drawing: Drawing) -> None:
     """`fit` is a row of the table of slopes."""
-    if not math.isfinite(fit["slope"]):
-        return
     ends, guides = np.array([fit["from"], fit["to"]]), view.grid.guides
     across, up = ends / drawing.options["x_unit"], math.exp(fit["intercept"]) * ends ** fit["slope"]
     dash = DASHES[1 + sum("fit, " in guide for guide in guides) % (len(DASHES) - 1)]
     (drawn,) = view.axes.plot(across, up, color="black", linewidth=0.9, linestyle=dash)
     whose = ""
-    if len(drawing.by_instance()) > 1:
+    if len(by_instance(drawing.summaries)) > 1:
         whose += f"{display_name(fit['instance'])}, "
     if len({summary.policy for summary in drawing.summaries}) > 1:
         whose += f"{display_name(fit['policy'])}, "

@@ -30,7 +30,7 @@ def tick_text(value: float, position: float | None = None) -> str:
 def restyle(panels: Sequence[Axes], name: Literal["x", "y"]) -> None:
     """Give the x axes, or the y axes, the style's scale and limits."""
     style = current_style()
-    scale, limits = getattr(style, f"{name}_scale"), getattr(style, f"{name}_limits") or []
+    scale, limits = getattr(style, f"{name}_scale"), getattr(style, f"{name}_limits")
     axes = [panel.xaxis if name == "x" else panel.yaxis for panel in panels]
     for axis in axes:
         if scale and scale != axis.get_scale():
@@ -41,7 +41,9 @@ def restyle(panels: Sequence[Axes], name: Literal["x", "y"]) -> None:
         views = [panel.get_ylim() for panel in panels]
         for panel in panels:
             panel.set_ylim(np.min(views), np.max(views))
-    for axis in axes if limits else ():
+    if not limits:
+        return
+    for axis in axes:
         least = 0 if axis.get_scale() == "log" else -math.inf
         bounds = [limit if limit is not None and limit > least else None for limit in limits]
         axis.axes.set(**{f"{name}bound": bounds})

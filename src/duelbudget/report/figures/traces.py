@@ -44,7 +44,7 @@ def _draw(replay: Replay) -> Figure:
     logged = list(trace.logged.items())[:MOST_PANELS]
     labels = [SHARE, *([] if problem.costs.free else [SPENT]), *(str(name) for name, _ in logged)]
     grid = PanelGrid(len(labels), "", 6.5, 1.2, columns=1)
-    grid.title = replay.title_with(display_name)
+    grid.title = replay.title(display_name)
     if left_out := len(trace.logged) - len(logged):
         grid.title += f" ({left_out} more logged values are not drawn)"
 

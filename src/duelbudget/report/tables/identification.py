@@ -1,10 +1,12 @@
 """The tables of policies that stop and name an answer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
-from duelbudget.analysis.identification import interval, mean_outcome, settings_of
-from duelbudget.analysis.summary import Summary, grouped
+from duelbudget.analysis.means import interval, mean_outcome
+from duelbudget.analysis.summary import Summary, by_policy, by_setting
 from duelbudget.report.tables.regret import NAMES
 from duelbudget.report.tables.table import Table, View, frame_of
 from duelbudget.study.design import Point, joint_point, named, point_text
@@ -32,34 +34,32 @@ CAPTION = (
 )
 
 
-def identification_tables(
-    summaries: Sequence[Summary], resources: Sequence[Sequence[str]]
-) -> list[Table]:
+def identification_tables(summaries: Sequence[Summary]) -> list[Table]:
     """A row for each experiment and resource, and again averaged over any swept seeds."""
-    answering = [summary for summary in summaries if summary.outcomes]
-    groups = grouped(answering, lambda s: (s.instance, point_text(settings_of(s)), s.policy_name))
-    each = [([summary], summary.instance_point) for summary in answering]
-    parts = {"identification": each}
-    if len(groups) < len(answering):
-        parts["identification_over_seeds"] = [(own, settings_of(own[0])) for own in groups.values()]
-    tables = []
-    for name, sets in parts.items():
-        rows = (row for own, point in sets for row in _rows(own, point, resources[own[0].problem]))
-        frame = frame_of(rows, [*COLUMNS, "instance_name", "policy_name"])
-        labels = [*NAMES, ("resource", "{resource}")] if frame.resource.nunique() > 1 else NAMES
-        views = [View("Finding the best", CAPTION, frame, labels, SHOWN)]
-        tables.append(Table(name, frame[COLUMNS], views if name == [*parts][-1] else []))
-    return tables if answering else []
+    if not (answering := [summary for summary in summaries if summary.outcomes]):
+        return []
+    each = _table("identification", (_rows([s], s.instance_point) for s in answering))
+    groups = [own for setting in by_setting(answering) for own in by_policy(setting).values()]
+    if len(groups) == len(answering):
+        return [each]
+    means = (_rows(own, own[0].setting) for own in groups)
+    return [replace(each, views=()), _table("identification_over_seeds", means)]
 
 
-def _rows(own: Sequence[Summary], point: Point, resources: Sequence[str]) -> Iterator[list[Any]]:
+def _table(name: str, parts: Iterable[Iterable[list[Any]]]) -> Table:
+    frame = frame_of(chain.from_iterable(parts), [*COLUMNS, "instance_name", "policy_name"])
+    labels = [*NAMES, ("resource", "{resource}")] if frame.resource.nunique() > 1 else NAMES
+    return Table(name, frame[COLUMNS], [View("Finding the best", CAPTION, frame, labels, SHOWN)])
+
+
+def _rows(own: Sequence[Summary], point: Point) -> Iterator[list[Any]]:
     first, runs = own[0], sum(summary.repetitions for summary in own)
-    for number, resource in enumerate(resources or [""]):
+    for number, resource in enumerate(first.resources or [""]):
         row: list[Any] = [first.instance, first.policy, runs, first.tolerance]
         for measure in MEASURES:
             is_cost = measure == "cost_to_stop"
             estimate = mean_outcome(own, cost_measure(number) if is_cost else measure)
             values = estimate.mean, *interval(estimate, measure)
-            row += [None] * 3 if is_cost and not resources else values
+            row += [None] * 3 if is_cost and not first.resources else values
         names = named(first.instance, point), first.policy_name
         yield [*row, resource, point_text(joint_point(point, first.policy_point)), *names]

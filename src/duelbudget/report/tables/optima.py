@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from duelbudget.model.contract import Optima
 from duelbudget.model.problem import Problem
-from duelbudget.model.solution import Mixture, Optimum
+from duelbudget.model.solution import Optimum
+from duelbudget.report.tables.situations import MOST_SHOWN, SITUATION
 from duelbudget.report.tables.table import ARM, INSTANCE, Table, View, frame_of
 from duelbudget.study.design import ProblemSpec, point_text
 from duelbudget.support.arrays import Floats
@@ -21,29 +24,35 @@ OPT_COLUMNS = [
 
 
 def optimum_tables(solved: Iterable[Solved]) -> list[Table]:
-    values, mixes, budgets, varies = [], [], [], False
+    values, mixes, budgets, situation_mixes, varies = [], [], [], [], False
     for spec, problem, optima in solved:
         point, varies = point_text(spec.point), varies or bool(problem.situations)
         for objective, optimum in optima.items():
             who = spec.instance, objective
             values.append([*who, *_values(optimum, point)])
-            if mixture := optimum.benchmark:
-                for arm, x, y in zip(problem.arms, mixture.x, mixture.y, strict=True):
-                    if x + y > SMALLEST_SHARE:
-                        mixes.append([*who, arm, x, y, point])
-                spend = spec.horizon * _spend_per_round(problem, mixture)
+            if not (mixture := optimum.benchmark):
+                continue
+            played = zip(problem.arms, mixture.x, mixture.y, strict=True)
+            mixes += [[*who, arm, x, y, point] for arm, x, y in played if x + y > SMALLEST_SHARE]
+            shares = mixture.shares(len(problem.weights))
+            if spec.has_budget:
+                spend = spec.horizon * _spend_per_round(problem, shares)
                 columns = problem.costs.resources, spec.budget, spend, mixture.shadow_prices
-                if spec.has_budget:
-                    budgets += [[*who, *row, point] for row in zip(*columns, strict=True)]
-    return [_mixtures_table(mixes, varies), _opt_table(values, varies), _budgets_table(budgets)]
+                budgets += [[*who, *row, point] for row in zip(*columns, strict=True)]
+            if situations := problem.situations:
+                situation_mixes += [
+                    [*who, situations.names[at], problem.arms[arm], *shares[at, :, arm], point, at]
+                    for at, arm in np.argwhere(shares.sum(axis=1) > SMALLEST_SHARE)
+                ]
+    tables = [_mixtures_table(mixes, varies), _opt_table(values, varies), _budgets_table(budgets)]
+    return [*tables, _situation_mixtures_table(situation_mixes)] if situation_mixes else tables
 
 
 def _values(optimum: Optimum, point: str) -> list[Any]:
     return [
         *(optimum.status, optimum.value, optimum.early_stop_value, optimum.even_split, point),
         *(optimum.fixed_value, optimum.per_phase_value, *(optimum.held_out_gain or (None, None))),
-        optimum.benchmark_kind if optimum.benchmark else None,
-        optimum.full.value - optimum.fixed.value if optimum.full and optimum.fixed else None,
+        *(optimum.benchmark_kind if optimum.benchmark else None, optimum.gain),
     ]
 
 
@@ -92,8 +101,21 @@ def _budgets_table(rows: Sequence[Any]) -> Table:
     return Table("budgets", frame, [view] if rows else [])
 
 
-def _spend_per_round(problem: Problem, mixture: Mixture) -> Floats:
-    weights = problem.weights
-    shares = weights[:, None, None] * mixture.shares(len(weights))
-    spend: Floats = (shares[..., None] * problem.round_costs).sum(axis=(0, 1, 2))
+def _situation_mixtures_table(rows: Sequence[Any]) -> Table:
+    frame = frame_of(rows, [*WHO, "situation", "arm", "share_x", "share_y", "point", "place"])
+    view = View(
+        "The best mix in each context or phase",
+        "The share of each context's or phase's rounds that the Borda benchmark gives each arm. "
+        f"At most {MOST_SHOWN} of each instance are shown; situation_mixtures.csv has them all.",
+        frame[(frame.objective == "borda") & (frame.place < MOST_SHOWN)],
+        [INSTANCE, SITUATION, ARM],
+        SLOTS,
+    )
+    return Table("situation_mixtures", frame.drop(columns="place"), [view])
+
+
+def _spend_per_round(problem: Problem, shares: Floats) -> Floats:
+    """By resource, from the shares by situation, slot and arm."""
+    weighted = problem.weights[:, None, None] * shares
+    spend: Floats = (weighted[..., None] * problem.round_costs).sum(axis=(0, 1, 2))
     return spend

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from duelbudget.analysis.pairs import Standing, against_all, chance, standings
-from duelbudget.analysis.summary import Summary, grouped
+from duelbudget.analysis.summary import Summary, by_instance
 from duelbudget.report.names import table_name
 from duelbudget.report.tables.regret import WHO, by_objective
 from duelbudget.report.tables.table import Frame, Table, TextTable, View, fill, frame_of
@@ -53,12 +53,12 @@ def pair_tables(design: Design, summaries: Sequence[Summary]) -> list[Table]:
 
 def _comparisons(summaries: Sequence[Summary], objective: str) -> Iterator[tuple[str, Pairs]]:
     """On the whole study, whose label is empty, and then on each swept instance."""
-    by_instance = grouped((s for s in summaries if objective in s.scores), lambda s: s.instance)
-    pairs = {instance: standings(own, objective) for instance, own in by_instance.items()}
+    instances = by_instance(summary for summary in summaries if objective in summary.scores)
+    pairs = {instance: standings(own, objective) for instance, own in instances.items()}
     if any(pairs.values()):
         yield "", [own for own in pairs.values() if own]
-    for instance, own in by_instance.items():
-        if len(by_instance) > 1 and len({summary.problem for summary in own}) > 1:
+    for instance, own in instances.items():
+        if len(instances) > 1 and len({summary.problem for summary in own}) > 1:
             yield instance, [pairs[instance]]
 
 
@@ -66,8 +66,10 @@ def _ranks(learners: Collection[str], pairs: Pairs) -> list[list[Any]]:
     """Among the learners that ran on all the problems. A rank is 1 more than the rivals ahead."""
     present = [{name for name, _ in own} for own in pairs]
     field = [name for name in learners if all(name in own for own in present)]
+    if len(field) < 2:
+        return []
     rows: list[list[Any]] = []
-    for name in field if len(field) > 1 else ():
+    for name in field:
         rivals = [rival for rival in field if rival != name]
         own = [against_all([each[name, rival] for rival in rivals]) for each in pairs]
         share, won = chance(own), np.concatenate([each.means_won for each in own])

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from duelbudget.analysis.estimates import Estimate, mean_regret, weighted_sum
-from duelbudget.analysis.identification import settings_of
+from duelbudget.analysis.estimates import Estimate
 from duelbudget.analysis.marks import UNMARKED, marks
-from duelbudget.analysis.summary import Summary, grouped
+from duelbudget.analysis.means import policy_means, summed
+from duelbudget.analysis.summary import Summary, by_instance, by_setting, grouped
 from duelbudget.model.objectives import short_name
 from duelbudget.report.names import table_name
 from duelbudget.report.tables.regret import SIGNS, TEST, footnotes
@@ -57,40 +57,32 @@ def printed_tables(design: Design, summaries: Sequence[Summary]) -> Iterator[Tab
 def regret_columns(summaries: Sequence[Summary], objective: str) -> list[RegretColumn]:
     """One for each setting. Seeds are averaged, and so is a grid that is too large to print."""
     columns = []
-    for instance, own in grouped(summaries, lambda summary: summary.instance).items():
-        settings = grouped(own, lambda summary: point_text(settings_of(summary))).values()
+    for instance, own in by_instance(summaries).items():
+        settings = by_setting(own)
         apart = len(settings) <= MOST_SETTINGS
         for group in settings if apart else [own]:
-            policies = grouped(group, lambda summary: summary.policy_name)
-            regrets = {name: mean_regret(points, objective) for name, points in policies.items()}
+            regrets, point = policy_means(group, objective), group[0].setting if apart else {}
             benchmarks = {summary.scores[objective].benchmark_kind for summary in group}
-            point, problems = settings_of(group[0]) if apart else {}, {s.problem for s in group}
+            problems = {summary.problem for summary in group}
             columns.append(RegretColumn(instance, point, regrets, benchmarks, len(problems)))
     return columns
 
 
-def summed(columns: Sequence[RegretColumn]) -> dict[str, Estimate]:
-    """The sum of each policy that is in all these columns."""
-    names = [name for name in columns[0].regrets if all(name in c.regrets for c in columns)]
-    ones = [1] * len(columns)
-    return {name: weighted_sum((c.regrets[name] for c in columns), ones) for name in names}
-
-
 def _with_sums(every: list[RegretColumn], subtotals: Mapping[str, list[str]]) -> list[RegretColumn]:
     """Each subtotal after its instances, then the other instances, then the total."""
-    by_instance = grouped(every, lambda column: column.label)
-    columns, left = [], dict(by_instance)
+    by_label = grouped(every, lambda column: column.label)
+    columns, left = [], dict(by_label)
     for label, instances in sorted(subtotals.items()):
-        if all(instance in by_instance for instance in instances):
+        if all(instance in by_label for instance in instances):
             columns += [column for instance in instances for column in left.pop(instance, ())]
-            parts = [column for instance in instances for column in by_instance[instance]]
-            columns.append(RegretColumn(label, {}, summed(parts), set()))
+            terms = [column.regrets for instance in instances for column in by_label[instance]]
+            columns.append(RegretColumn(label, {}, summed(terms), set()))
     columns += [column for own in left.values() for column in own]
     label = "total"
-    while label in by_instance or label in subtotals:
+    while label in by_label or label in subtotals:
         label += " of all"
     if len(every) > 1:
-        columns.append(RegretColumn(label, {}, summed(every), set()))
+        columns.append(RegretColumn(label, {}, summed([own.regrets for own in every]), set()))
     return [column for column in columns if column.regrets]
 
 
@@ -135,20 +127,15 @@ def _view(
 ) -> TextTable:
     policy_names, column_names = [], []
     for policy in policies:
-        note = " (oracle)" if policy.oracle else " (not ranked)" * bool(policy.outcomes)
+        note = " (oracle)" if policy.oracle else " (not ranked)" if policy.outcomes else ""
         policy_names.append(table_name(design.style, policy.policy, policy.policy_point) + note)
     for column in columns:
         note = "".join(sign for kind, sign in SIGNS.items() if kind in column.benchmarks)
         note += f", mean of {column.problems:,}" if column.problems > 1 else ""
         column_names.append(table_name(design.style, column.label, column.point) + note)
+    header, names, lines = ["policy", *column_names], policy_names, [*zip(*entries, strict=True)]
     if len(columns) > max(MOST_COLUMNS, len(policies)):
-        header, names, lines = ["instance", *policy_names], column_names, entries
-    else:
-        header, names, lines = (
-            ["policy", *column_names],
-            policy_names,
-            [*zip(*entries, strict=True)],
-        )
+        header, names, lines = ["instance", *policy_names], column_names, [*map(tuple, entries)]
     rows = [[name, *(e.text for e in line)] for name, line in zip(names, lines, strict=True)]
     bold = [[place for place, entry in enumerate(line, 1) if entry.mark] for line in lines]
     caption = f"Mean ± the half-width of its 95% interval. The best and tied are in bold. {TEST}"

@@ -2,23 +2,32 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from duelbudget.analysis.estimates import mean_regret, summed_regret
+from duelbudget.analysis.estimates import LEVEL
 from duelbudget.analysis.marks import UNMARKED, against_best_rival, marks_by_problem
-from duelbudget.analysis.student import LEVEL
-from duelbudget.analysis.summary import Summary, grouped
-from duelbudget.analysis.sweeps import mean_measure, selected
+from duelbudget.analysis.means import mean_measure, mean_regret, summed_regret
+from duelbudget.analysis.summary import (
+    Summary,
+    by_instance,
+    by_policy,
+    grouped,
+    selected,
+    swept_keys,
+)
 from duelbudget.report.tables.table import Frame, Table, TextTable, View, frame_of
-from duelbudget.study.design import Design, label_order, point_text, value_text
+from duelbudget.study.design import DRAW, Design, label_order, point_text, value_text, without_draw
 from duelbudget.support.files import safe_name
 from duelbudget.support.words import capitalised
+from duelbudget.votes.recommendation.beliefs import interval
 
 WHO = "instance", "policy", "objective"
 MEASURES = (
     *("repetitions", "benchmark", "reward_mean", "reward_sd"),
     *("regret_mean", "regret_low", "regret_high", "rounds_mean", "benchmark_kind"),
 )
+REGRET_COLUMNS = [*WHO, *MEASURES, "point"]
 LABELS = "instance", "policy", "point", "instance_name", "policy_name"
 NAMES = [("instance", "{instance_name}"), ("policy", "{policy_name}")]
 REGRET = ("regret", "{regret_mean:.1f}"), ("95% interval", "{regret_low:.1f} to {regret_high:.1f}")
@@ -100,7 +109,7 @@ def regret_tables(design: Design, summaries: Sequence[Summary]) -> list[Table]:
         for name, own in by_objective(design, _without_answering(design, scored))
     ]
     return [
-        Table("regret", frame[[*WHO, *MEASURES, "point"]], views),
+        Table("regret", frame[REGRET_COLUMNS], views),
         Table("comparison", scored[[*WHO, "regret_mean", "mark", "p_value", "point"]]),
     ]
 
@@ -141,15 +150,14 @@ def _totals_view(name: str, totals: Frame) -> TextTable:
 def _total_rows(summaries: Sequence[Summary], objective: str) -> Iterator[list[Any]]:
     scored = [summary for summary in summaries if objective in summary.scores]
     problems = len({summary.problem for summary in scored})
-    for _, own in sorted(grouped(scored, lambda summary: summary.policy_name).items()):
-        first, parts = own[0], grouped(own, lambda summary: summary.instance)
+    for _, own in sorted(by_policy(scored).items()):
+        first, parts = own[0], by_instance(own)
         if len(own) == problems:
             parts[""] = own
         for instance, part in parts.items():
             total, point = summed_regret(part, objective), point_text(first.policy_point)
             row = instance, first.policy, objective, len(part), total.mean, point
-            interval = total.mean - total.margin, total.mean + total.margin
-            yield [*row, *interval, _policy_name(first)]
+            yield [*row, total.mean - total.margin, total.mean + total.margin, _policy_name(first)]
 
 
 def losses_table(design: Design, summaries: Sequence[Summary]) -> Table:
@@ -190,12 +198,42 @@ def _loss_rows(summaries: Sequence[Summary], figure: Mapping[str, Any]) -> Itera
                 yield [*labels(loser), objective, rivals[best].policy_name, *test]
 
 
+def draws_table(design: Design, summaries: Sequence[Summary]) -> Table:
+    """Regret over true matrices that are drawn from the votes' posterior."""
+    drawn = (summary for summary in summaries if DRAW in summary.instance_point)
+    pooled = [replace(s, instance_point=without_draw(s.instance_point)) for s in drawn]
+    draws = regret_frame(design, pooled).dropna(subset="regret_mean")
+    learners = draws.loc[draws.is_ranked].groupby(["problem", "objective"])
+    draws = draws.assign(is_best=learners.regret_mean.rank(method="min").eq(1).astype(float))
+    frame = draws.groupby([*LABELS, "objective"], as_index=False).agg(
+        first_problem=("problem", "min"),
+        draws=("problem", "size"),
+        regret_mean=("regret_mean", "mean"),
+        regret_low=("regret_mean", lambda regrets: interval(regrets)[0]),
+        regret_high=("regret_mean", lambda regrets: interval(regrets)[1]),
+        chance_best=("is_best", "mean"),
+    )
+    frame["place"] = frame.objective.map(design.objectives.index)
+    frame = frame.sort_values(["place", "first_problem", "regret_mean"], ignore_index=True)
+    caption = (
+        "Each draw is a true matrix that the votes allow. The interval holds 95% of the draws' "
+        "mean regrets, or all of them if there are fewer than 40, so it covers the votes' sampling "
+        "error. A learner is best in a draw if none has less mean regret there."
+    )
+    numbers = [*REGRET, ("best in", "{chance_best:.0%}"), ("draws", "{draws:.0f}")]
+    views = [
+        View(f"{name} over the posterior", caption, own, NAMES, numbers)
+        for name, own in by_objective(design, frame)
+    ]
+    columns = "draws", "regret_mean", "regret_low", "regret_high", "chance_best"
+    return Table("regret_over_draws", frame[[*WHO, *columns, "point"]], views)
+
+
 def sweep_tables(summaries: Sequence[Summary]) -> Iterator[Table]:
     """For each instance with a sweep on it, a tidy table with a column for each swept key."""
     derived = "regret_per_round", "share_of_opt"
-    for instance, own in grouped(summaries, lambda summary: summary.instance).items():
-        keys = list(dict.fromkeys(key for summary in own for key in summary.point))
-        if not keys:
+    for instance, own in by_instance(summaries).items():
+        if not (keys := swept_keys(own)):
             continue
         rows = (
             [instance, s.policy, objective]
@@ -215,26 +253,26 @@ def flat(value: Any) -> Any:
     return value_text(value) if isinstance(value, list | dict) else value
 
 
-def detail_tables(
-    summaries: Sequence[Summary], arms: Sequence[Sequence[str]], resources: Sequence[Sequence[str]]
-) -> list[Table]:
-    """Reward and spend over time, and plays. `arms` and `resources` name those of each problem."""
-    curves, spend, plays = [], [], []
+def curves_frame(summaries: Sequence[Summary]) -> Frame:
+    rows = []
     for s in summaries:
-        who, point = (s.instance, s.policy), point_text(s.point)
+        point = point_text(s.point)
         for objective, score in s.scores.items():
-            values = zip(s.checkpoints, score.mean, score.sd, strict=True)
-            curves += [[*who, objective, *row, point] for row in values]
-        for place, resource in enumerate(resources[s.problem]):
+            values = zip(s.checkpoints, score.mean, score.sd, score.regret_curve, strict=True)
+            rows += [[s.instance, s.policy, objective, *row, point] for row in values]
+    return frame_of(rows, [*WHO, "round", "reward_mean", "reward_sd", "regret_mean", "point"])
+
+
+def detail_tables(summaries: Sequence[Summary]) -> Iterator[Table]:
+    """Reward and spend over time, and plays."""
+    yield Table("curves", curves_frame(summaries).drop(columns="regret_mean"))
+    spend, plays = [], []
+    for s in summaries:
+        point = point_text(s.point)
+        for place, resource in enumerate(s.resources):
             values = zip(s.checkpoints, s.spend_mean[place], s.spend_sd[place], strict=True)
-            spend += [[*who, resource, *row, point] for row in values]
-        plays += [[*who, arms[s.problem][arm], *rates, point] for arm, rates in s.plays.items()]
-
-    def table(name: str, rows: list[Any], *columns: str) -> Table:
-        return Table(name, frame_of(rows, ["instance", "policy", *columns, "point"]))
-
-    return [
-        table("curves", curves, "objective", "round", "reward_mean", "reward_sd"),
-        table("spend", spend, "resource", "round", "spend_mean", "spend_sd"),
-        table("plays", plays, "arm", "share", "favourite_rate"),
-    ]
+            spend += [[s.instance, s.policy, resource, *row, point] for row in values]
+        plays += [[s.instance, s.policy, arm, *rates, point] for arm, rates in s.plays.items()]
+    columns = "instance", "policy", "resource", "round", "spend_mean", "spend_sd", "point"
+    yield Table("spend", frame_of(spend, columns))
+    yield Table("plays", frame_of(plays, [*columns[:2], "arm", "share", "favourite_rate", "point"]))

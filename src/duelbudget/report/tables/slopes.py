@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any
 
 from duelbudget.analysis.estimates import Estimate
-from duelbudget.analysis.summary import Summary, grouped
-from duelbudget.analysis.sweeps import line, log_log_slope
+from duelbudget.analysis.means import line, log_log_slope
+from duelbudget.analysis.summary import Summary, by_instance, grouped, selected
 from duelbudget.report.tables.table import Table, View, frame_of, significant
 from duelbudget.study.design import value_text
 from duelbudget.support.words import cut
@@ -20,21 +21,21 @@ FEWEST_POINTS = 3
 
 def slopes(summaries: Sequence[Summary], figures: Mapping[str, Any]) -> list[dict[str, Any]]:
     """A fit for each line and range. One that has no slope has a `reason`."""
-    fits = []
+    fits, instances = [], by_instance(summaries)
     for name, figure in figures.items():
-        for instance in figure["instances"] if figure.get("fit") else ():
-            own = (s for s in summaries if s.instance == instance)
-            for policy, points in grouped(own, lambda summary: summary.policy).items():
-                for low, high in figure["fit"] if policy in figure["policies"] else ():
-                    row = name, instance, policy, figure["x"], *_fit(points, figure, low, high)
-                    fits.append(dict(zip(COLUMNS, row, strict=True)))
+        for instance in figure["instances"]:
+            shown = (s for s in instances.get(instance, ()) if s.policy in figure["policies"])
+            policies = grouped(shown, lambda summary: summary.policy)
+            for policy, ends in product(policies, figure.get("fit", ())):
+                row = name, instance, policy, figure["x"], *_fit(policies[policy], figure, *ends)
+                fits.append(dict(zip(COLUMNS, row, strict=True)))
     return fits
 
 
 def _fit(own: Sequence[Summary], figure: Mapping[str, Any], low: float, high: float) -> list[Any]:
     key, objective = figure["x"], figure["objective"]
     inside = [s for s in own if isinstance(x := s.point.get(key), int | float) and low <= x <= high]
-    heights = dict(line((s for s in inside if objective in s.scores), key, objective, figure["y"]))
+    heights = dict(line(selected(inside, figure), key, objective, figure["y"]))
     if key not in own[0].point:
         reason = f"it is not swept over {key}"
     else:

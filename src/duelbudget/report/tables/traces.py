@@ -21,15 +21,16 @@ def trace_columns(replay: Replay) -> dict[str, Any]:
     columns |= {"x": arms[trace.x], "y": arms[trace.y], "won": trace.won == 1}
     if problem.ties:
         columns["tied"] = trace.won == 0.5
-    for slot, name in enumerate(() if problem.costs.free else ("cost_x", "cost_y")):
-        columns |= _spread(name, problem.costs.resources, trace.costs[:, slot])
+    if not problem.costs.free:
+        columns |= _spread("cost_x", problem.costs.resources, trace.costs[:, 0])
+        columns |= _spread("cost_y", problem.costs.resources, trace.costs[:, 1])
     rewards = np.diff(trace.reward, axis=0, prepend=0)
     for objective, earned in zip(problem.objectives, rewards.T, strict=True):
         columns[f"reward_{short_name(objective)}"] = earned
     for name, values in trace.logged.items():
         for column, each in _spread(name, entry_names(problem, values.shape[1]), values):
             if column in columns:
-                raise InputError(f"{replay.title} logs {column!r}, which is a column. Rename it.")
+                raise InputError(f"{replay.title()} logs {column!r}, which is a column. Rename it.")
             columns[column] = each
     return columns
 
