@@ -161,3 +161,18 @@ def test_a_traces_title_takes_display_names():
     figure = duelbudget.simulate(duelbudget.load(study)).trace_figure("shop", "p")
     (title,) = figure.texts
     assert (title.get_text(), title.get_parse_math()) == (r"$\pi$ on shop, repetition 0", True)
+
+
+class Stopping(Counting):
+    def select(self):
+        return (1, 2) if self.rounds < 20 else None
+
+    def recommend(self):
+        return 1
+
+
+def test_a_run_that_stops_fills_its_figure_and_has_no_budget_made_up():
+    unlimited = {key: PRICED[key] for key in ("preferences", "costs")} | {"horizon": 100_000}
+    panels = simulated(Stopping, unlimited).trace_figure("shop", "p").axes
+    assert [panel.get_ylabel() for panel in panels] == ["share of play", "wins", "late"]
+    assert panels[0].get_xlim() == (0, 20)

@@ -7,6 +7,7 @@ from problems import ROOT
 from workflows import SHOP
 
 import duelbudget
+from duelbudget.report.figures.faults import omissions
 from duelbudget.study.load import load_design
 
 KEYS = {
@@ -61,3 +62,41 @@ def test_the_default_run_has_few_figures_and_no_raw_labels():
         shown = {image.stem for image in ROOT.glob(f"docs/images/{study}/*.png")}
         assert shown <= {*design.figures, *kept}  # `make docs` copies these
     assert count <= 35
+
+
+class Quitter:
+    def __init__(self, setting, rng):
+        pass
+
+    def select(self):
+        return None
+
+    def update(self, x, y, won, u, v):
+        pass
+
+    def recommend(self):
+        return 0
+
+
+def test_only_figures_of_regret_need_a_condorcet_winner():
+    cycle = {"matrix": [[0.5, 0.7, 0.3], [0.3, 0.5, 0.8], [0.7, 0.2, 0.5]]}
+    study = {
+        "objectives": ["condorcet"],
+        "instances": {"cycle": SHOP | {"preferences": cycle}},
+        "policies": {"quitter": {"algorithm": Quitter}},
+        "figures": {f"my_{k}": {"kind": k} for k in ("spend", "identification", "total_regret")},
+    }
+    results = duelbudget.simulate(duelbudget.load(study))
+    asked = [name for name in results.figures if name.startswith("my_")]
+    assert sorted(asked) == ["my_identification", "my_spend"]
+    assert [results.figure(name).axes[0].get_title() for name in asked] == ["cycle"] * 2
+    (warning,) = omissions(results._figure_data)
+    assert "'my_total_regret' leaves out 'cycle'" in warning
+
+
+def test_rounds_to_stop_can_be_kept_by_its_name():
+    free = {"preferences": SHOP["preferences"], "horizon": 10}
+    study = {"instances": {"free": free}, "policies": {"quitter": {"algorithm": Quitter}}}
+    loaded = duelbudget.load(study | {"standard_figures": ["rounds_to_stop"]})
+    drawings = duelbudget.simulate(loaded)._figure_data.drawings
+    assert [name for name in drawings if drawings[name].by_default] == ["rounds_to_stop"]

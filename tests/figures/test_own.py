@@ -3,6 +3,7 @@ from figure_studies import MadeUp, page_size
 
 import duelbudget
 from duelbudget.api.own import own_tables
+from duelbudget.report.figures.faults import omissions
 from duelbudget.report.tables.formats import as_csv, as_latex
 
 CODE = """
@@ -91,3 +92,13 @@ def test_an_own_table_is_written_like_ours(folder):
 def test_a_fault_in_an_own_function_is_named(folder, function, message):
     with pytest.raises(duelbudget.InputError, match=message):
         MadeUp(folder, figures=own(function)).figure("f")
+
+
+def test_an_own_figure_that_needs_no_runs_leaves_nothing_out(folder):
+    assert not list(omissions(MadeUp(folder, figures=own("forgets"), policies={}).data))
+
+
+def test_a_fault_in_an_own_table_names_the_table(folder):
+    study = MadeUp(folder, tables={"worst": {"function": "mine.py:fails"}})
+    with pytest.raises(duelbudget.InputError, match=r"study\.yaml, table 'worst': mine\.py:fails"):
+        list(own_tables(study.data, study.summaries))

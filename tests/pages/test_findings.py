@@ -115,3 +115,17 @@ def test_published_curves_that_are_missed_are_told_too():
         "For the rest, our regret is 0.50 to 2.00 times the published one."
     )
     assert agreement([1, float("nan")]).endswith("match 1 to within 10% at the last round.")
+
+
+@pytest.mark.parametrize(
+    ("resources", "spent"),
+    [(["cost ($)"], "spends $12"), (["time (s)", "cost"], "spends 12 s"), ([], "takes 7 duels")],
+)
+def test_what_an_answer_costs_has_its_unit(resources, spent):
+    outcomes = {"cost_to_stop": [10, 14], "rounds_to_stop": [6, 8], "error_rate": [0, 1]}
+    own = replace(summary([1, 2]), outcomes=outcomes | {"share_stopped": [1, 1]})
+    made = study([own], figures={})
+    made.study["instances"] = ["i"]
+    assert findings.identification(made, [replace(own, resources=resources)]) == [
+        f"To name the best on i, on average, p {spent} and is wrong in 1 of 2 runs."
+    ]

@@ -24,9 +24,10 @@ def optimum_warnings(design: Design, solved: Iterable[Solved]) -> tuple[list[str
     objectives = design.objectives if has_regret else ()
     of_mix, of_regret = [], []
     for spec, problem, optima in solved:
-        name, of_budget = named(spec.instance, spec.point), _about_budget(problem)
-        texts = *(of_budget if spec.has_horizon else ()), *_about_gain(optima["borda"])
-        of_mix += [(name, text) for text in texts]
+        name = named(spec.instance, spec.point)
+        if spec.has_horizon:
+            of_mix += [(name, text) for text in _about_budget(problem)]
+        of_mix += [(name, text) for text in _about_gain(optima["borda"])]
         found = _about_regret(problem, optima, objectives, unjudged, bool(spec.point))
         of_regret += [(name, text) for text in found]
     return said_once(of_mix), said_once(of_regret)

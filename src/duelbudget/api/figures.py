@@ -15,12 +15,11 @@ from duelbudget.pipeline.finished import read_figure_data
 from duelbudget.pipeline.layout import caption_file
 from duelbudget.pipeline.plan import Plan
 from duelbudget.pipeline.provenance import Record
-from duelbudget.report.figures.data import FigureData
+from duelbudget.report.figures.data import Caption, FigureData
 from duelbudget.report.figures.faults import misspelt_labels
 from duelbudget.report.figures.gallery import Drawing
 from duelbudget.report.figures.render import draw, draw_own, in_style, in_style_warning, save_figure
 from duelbudget.report.figures.style import current_style
-from duelbudget.report.page import Caption
 from duelbudget.support.errors import InputError
 from duelbudget.support.files import write_json
 

@@ -7,10 +7,10 @@ from duelbudget.api.front_page import HEADLINE
 from duelbudget.pipeline.layout import caption_file
 from duelbudget.pipeline.manifest import make_manifest
 from duelbudget.pipeline.plan import Plan
-from duelbudget.report.figures.data import FigureData
+from duelbudget.report.figures.data import Caption, FigureData
 from duelbudget.report.figures.faults import omissions, stray_names
 from duelbudget.report.findings import figure_findings
-from duelbudget.report.page import Caption, Notes, page_figure, render_page
+from duelbudget.report.page import Notes, page_figure, render_page
 from duelbudget.report.study_page import headline, study_page
 from duelbudget.support.files import read_json, write_json, write_text
 

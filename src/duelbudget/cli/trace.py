@@ -85,4 +85,5 @@ def _totals(replay: Replay) -> Iterator[str]:
         return
     spend = np.sum(trace.costs, axis=(0, 1)) + len(trace.x) * problem.fee
     for resource, spent, budget in zip(problem.costs.resources, spend, problem.budget, strict=True):
-        yield f"{resource}: {significant(spent)} spent of {significant(budget)}"
+        limit = f" of {significant(budget)}" if replay.spec.has_budget else ""
+        yield f"{resource}: {significant(spent)} spent{limit}"

@@ -48,15 +48,6 @@ class Notes:
         return whole
 
 
-@dataclass
-class Caption:
-    """What the job that draws a figure tells the page of it."""
-
-    text: str
-    warnings: list[str]
-    renameable: list[str]  # its texts that a style's `names` can replace
-
-
 class PageFigure(NamedTuple):
     name: str
     caption: str

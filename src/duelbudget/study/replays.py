@@ -12,7 +12,7 @@ from duelbudget.engine.simulator import Simulator
 from duelbudget.engine.tracing import Trace, replay
 from duelbudget.model.problem import Problem
 from duelbudget.model.runs import Runs
-from duelbudget.study.design import Experiment, Point, named
+from duelbudget.study.design import Experiment, Point, ProblemSpec, named
 from duelbudget.study.runner import algorithm_of, parameters_of
 from duelbudget.study.study_runs import StudyRuns
 from duelbudget.support.errors import InputError
@@ -20,8 +20,9 @@ from duelbudget.support.errors import InputError
 
 @dataclass(frozen=True)
 class Replay:
-    instance: str
+    spec: ProblemSpec
     policy: str
+    answers: bool  # and so may stop long before the horizon
     point: Point
     problem: Problem
     repetition: int
@@ -33,7 +34,7 @@ class Replay:
     def title(self, shown: Callable[[str], str] = str) -> str:
         """`shown` gives the text for a label."""
         point = {shown(key): value for key, value in self.point.items()}
-        run = " on ".join(filter(None, (shown(self.policy), shown(self.instance))))
+        run = " on ".join(filter(None, (shown(self.policy), shown(self.spec.instance))))
         return f"{named(run, point)}, repetition {self.repetition}"
 
     def check_against(self, stored: Runs) -> None:
@@ -74,8 +75,8 @@ def replay_experiment(
     interpret: bool,
 ) -> Replay:
     design, problem = study.design, study.problem(experiment.problem)
-    instance, point = design.problem_of(experiment).instance, design.point_of(experiment)
-    name = named(f"{experiment.policy} on {instance}", point)
+    spec, point = design.problem_of(experiment), design.point_of(experiment)
+    name = named(f"{experiment.policy} on {spec.instance}", point)
     if not isinstance(repetition, int | np.integer) or not 0 <= repetition < experiment.repetitions:
         raise InputError(
             f"{name} has repetitions 0 to {experiment.repetitions - 1}, not {repetition!r}."
@@ -91,5 +92,5 @@ def replay_experiment(
         simulator = Simulator(problem, algorithm, parameters, optima, seed, interpret)
         trace = replay(simulator, repetition, last)
     interpreted = algorithm.compiled and (interpret or jit_is_disabled())
-    labels = instance, experiment.policy, point
+    labels = spec, experiment.policy, algorithm.answers, point
     return Replay(*labels, problem, repetition, last, interpreted, trace, design.style)

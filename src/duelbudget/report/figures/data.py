@@ -62,6 +62,15 @@ class FigureData(StudyRuns):
         return line_style(policy, self.design.study["policies"][policy], vars(current_style()))
 
 
+@dataclass
+class Caption:
+    """What the job that draws a figure tells the page of it."""
+
+    text: str
+    warnings: list[str]
+    renameable: list[str]  # its texts that a style's `names` can replace
+
+
 def named_at(name: str, point: Point) -> str:
     """Such as "D-EXP3 (η=0.1)", with the display names of the swept keys and of their values."""
     keys = {display_name(key): display_name(value_text(at)) for key, at in point.items()}

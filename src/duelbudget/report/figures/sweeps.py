@@ -119,7 +119,8 @@ def _draw_panel(data: FigureData, view: PolicyPanel, own: list[Summary], figure:
     across = [value / figure["x_unit"] for value in values] if is_numeric else range(len(values))
     spots = dict(zip(map(value_text, values), across, strict=True))
     splits = [value_text(value) for value in _values_of(split, own)]
-    by_line = grouped(own, lambda s: (s.policy, value_text(s.point.get(split, ""))))
+    in_order = sorted(own, key=lambda summary: summary.policy)  # so a policy's lines are together
+    by_line = grouped(in_order, lambda s: (s.policy, value_text(s.point.get(split, ""))))
     lines = [_line(data, points, spots, splits, figure) for points in by_line.values()]
     for each in lines:
         view.draw(each, "interval", [x, split])

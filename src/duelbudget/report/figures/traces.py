@@ -40,9 +40,9 @@ def write_trace_figure(replay: Replay, folder: Path, name: str) -> tuple[Path, P
 
 
 def _draw(replay: Replay) -> Figure:
-    trace, problem = replay.trace, replay.problem
+    trace, problem, has_budget = replay.trace, replay.problem, replay.spec.has_budget
     logged = list(trace.logged.items())[:MOST_PANELS]
-    labels = [SHARE, *([] if problem.costs.free else [SPENT]), *(str(name) for name, _ in logged)]
+    labels = [SHARE, *([SPENT] if has_budget else []), *(str(name) for name, _ in logged)]
     grid = PanelGrid(len(labels), "", 6.5, 1.2, columns=1)
     grid.title = replay.title(display_name)
     if left_out := len(trace.logged) - len(logged):
@@ -54,7 +54,7 @@ def _draw(replay: Replay) -> Figure:
     steps = dict(zip(problem.arms, np.column_stack([shares, shares[:, -1]]), strict=True))
     panel, *others = grid.panels
     grid.panel_legends[panel] = stack_arms(panel, edges, steps, colours, step="post")
-    if not problem.costs.free:
+    if has_budget:
         panel = others.pop(0)
         spent = 100 * (trace.costs.sum(axis=1) + problem.fee).cumsum(axis=0) / problem.budget
         (pace,) = panel.plot([0, problem.horizon], [0, 100], linestyle=":", **RULE)
@@ -65,9 +65,10 @@ def _draw(replay: Replay) -> Figure:
         lines = _lines(panel, values, names, colours if names is problem.arms else None)
         if names is not problem.arms and len(names) > 1:  # the first panel's legend has the arms
             grid.panel_legends[panel] = lines
+    last = max(1, len(trace.x)) if replay.answers else min(replay.until_round, problem.horizon)
     for panel, label in zip(grid.panels, labels, strict=True):
         grid.label(panel, "", "round", label)
-        panel.set_xlim(0, min(replay.until_round, problem.horizon))
+        panel.set_xlim(0, last)
     grid.figure.align_ylabels()
     return grid.finish()
 
