@@ -26,7 +26,8 @@ def seed_draws(points: Sequence[Point], values: Floats) -> dict[Hashable, Floats
     """
     draws: dict[Hashable, Floats] = {}
     for key in filter(is_random, points[0]):
-        places = grouped(range(len(points)), [value_text(p[key]) for p in points].__getitem__)
+        texts = [value_text(point[key]) for point in points]
+        places = grouped(range(len(points)), texts.__getitem__)
         if len(seeds := sorted(places)) > 1:
             draws[key, *seeds] = np.array([values[places[seed]].mean(axis=0) for seed in seeds])
     return draws

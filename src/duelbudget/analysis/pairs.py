@@ -103,7 +103,7 @@ def _problems(instance: Standing) -> list[Floats]:
 
 
 def _bounded(share: Estimate, count: int) -> Share:
-    """Student's interval, after adding one draw that was won and one that was lost to `count`.
+    """Student's interval from `count` draws, after adding one win and one loss to them.
 
     Without them, winning on all of a few problems would look like certainty.
     """

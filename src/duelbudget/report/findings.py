@@ -79,7 +79,7 @@ def ranking(design: Design, summaries: Sequence[Summary]) -> list[str]:
     columns = regret_columns(ranked, objective)
     unit = "instance" if len(columns) == len({column.label for column in columns}) else "setting"
     totals = summed([column.regrets for column in columns])
-    if 2 * len(totals) <= len(names):
+    if 2 * len(totals) <= len(names):  # at most half of the learners ran on everything
         met = [column for column in columns if len(column.regrets) > 1]
         return [_most_often_best(design, met, names, unit)] if met else []
 
@@ -213,7 +213,7 @@ def _least(
 def _most_often_best(
     design: Design, met: Sequence[RegretColumn], names: Mapping[str, str], unit: str
 ) -> str:
-    """Where most learners skip some instances, a total would leave them out."""
+    """How often each learner is best or tied, in the columns where it `met` a rival."""
     entered = Counter(name for column in met for name in column.regrets)
     wins = Counter(name for column in met for name in best_and_tied(column.regrets))
     counts = [f"{names[n]} on {won:,} of its {entered[n]:,}" for n, won in wins.most_common()]

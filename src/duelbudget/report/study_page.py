@@ -59,7 +59,7 @@ def study_page(
 
 
 def headline(design: Design, page: Page) -> Headline:
-    """A study with a role in reproducing the paper also shows its table of regret."""
+    """The bundled studies `published` and `paper` also show their table of regret."""
     found = page.notes.findings[:1]
     if page.leading:
         subject = f"For {page.subject}: " if page.subject else ""

@@ -49,8 +49,8 @@ class Curve(NamedTuple):
 def draw_curves(data: FigureData, drawing: Drawing) -> PanelGrid:
     kind, objective, design = drawing.kind, drawing.objective, data.design
     split, band = drawing.options.get("lines"), drawing.options.get("band", "interval")
-    label = f"cumulative {title_of(objective)} reward"
-    label = label if kind == "reward" else design.regret_name(objective)
+    reward = f"cumulative {title_of(objective)} reward"
+    label = reward if kind == "reward" else design.regret_name(objective)
     caption = CAPTIONS[kind].format(label)
     if any(design.problems[summary.problem].has_budget for summary in drawing.summaries):
         caption += UNDER_A_BUDGET.get(kind, "")
@@ -135,6 +135,7 @@ def _band(kind: str, experiments: Sequence[Summary], curves: Sequence[Curve]) ->
 
 
 def _draw_benchmarks(view: PolicyPanel, lines: Iterable[Sequence[Summary]], objective: str) -> None:
+    """A level line for each set of problems that a line averages over."""
     for line in {tuple(experiment.problem for experiment in own): own for own in lines}.values():
         scores = [experiment.scores[objective] for experiment in line]
         name = " or ".join(sorted({BENCHMARK_NAMES[score.benchmark_kind] for score in scores}))
@@ -159,7 +160,7 @@ def _draw_rounds(view: PolicyPanel, own: Sequence[Summary]) -> None:
 def _draw_published(
     view: PolicyPanel, published: list[Published], summary: Summary, style: LineStyle
 ) -> None:
-    points = [point for point in published if point[:2] == (summary.instance, summary.policy)]
+    points = [p for p in published if (p.instance, p.policy) == (summary.instance, summary.policy)]
     if not points:
         return
     place = sorted({point.policy for point in published}).index(summary.policy)

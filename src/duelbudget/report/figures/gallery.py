@@ -83,9 +83,9 @@ def _requested(design: Design, summaries: Sequence[Summary]) -> Iterator[Drawing
 def _is_kept(
     design: Design, start: str, subject: str = "", of_regret: Sequence[Summary] = ()
 ) -> bool:
-    """Whether `standard_figures` keeps those of this name, for this objective or instance.
+    """Whether `standard_figures` lists `start`, alone or with this objective or instance.
 
-    None is drawn `of_regret` where every policy seeks an answer instead.
+    `of_regret` are the summaries in a figure of regret. It is left out if all seek an answer.
     """
     if of_regret and all(summary.outcomes for summary in of_regret):
         return False

@@ -112,6 +112,7 @@ def draw(data: FigureData, drawing: Drawing) -> tuple[Figure, str]:
     """The figure and its caption."""
     grid = KINDS[drawing.kind](data, drawing)
     grid.title = drawing.options["title"] or grid.title
+    # The caption of a figure without runs starts with a label, which keeps its case.
     caption = capitalised(grid.caption) if drawing.summaries else grid.caption
     return grid.finish(), caption.replace(MATH, "$")
 

@@ -149,7 +149,7 @@ def _draw_panel(data: FigureData, view: PolicyPanel, own: list[Summary], figure:
 def _line(
     data: FigureData, points: list[Summary], spots: Spots, splits: list[str], figure: Options
 ) -> Line:
-    """One that is not swept over x is level. `splits` has the values of the figure's `lines`."""
+    """A policy not swept over x gets a level line. `splits` has the values of the key `lines`."""
     first, x, split, y = points[0], figure["x"], figure["lines"], figure["y"]
     if x in first.point:
         curve = line(points, x, figure["objective"], y)

@@ -87,7 +87,7 @@ def _with_sums(every: list[RegretColumn], subtotals: Mapping[str, list[str]]) ->
 
 
 def _entries(column: RegretColumn, policies: Sequence[Summary]) -> Iterator[Entry]:
-    """The largest is shown with three digits or more, and all with as many decimals."""
+    """A column's entries all have as many decimals as its largest needs for three digits."""
     learners = {policy.policy_name for policy in policies if policy.is_ranked}
     found = marks({name: own for name, own in column.regrets.items() if name in learners})
     largest = max(abs(regret.mean) for regret in column.regrets.values())

@@ -23,7 +23,8 @@ def published_table(design: Design, summaries: Sequence[Summary]) -> tuple[Table
     matches = [
         (point, summary, summary.checkpoints.index(point.round))
         for point in read_reference(design)
-        if (summary := ours.get(point[:2])) and point.objective in summary.scores
+        if (summary := ours.get((point.instance, point.policy)))
+        and point.objective in summary.scores
     ]
     if not matches:
         raise InputError(f"{design.path}, reference: its instances have no Condorcet winner.")
@@ -36,7 +37,8 @@ def _rewards(matches: Sequence[Match]) -> tuple[Table, list[str]]:
         score = summary.scores[point.objective]
         mean, sd = score.mean[at], score.sd[at]
         error = math.sqrt(sd**2 / summary.repetitions + point.sd**2 / point.repetitions)
-        rows.append([*point[:5], mean, sd, (mean - point.mean) / error if error else math.nan])
+        z = (mean - point.mean) / error if error else math.nan
+        rows.append([point.instance, point.policy, point.round, point.mean, point.sd, mean, sd, z])
     columns = "round", "published_mean", "published_sd", "reward_mean", "reward_sd", "z"
     frame = frame_of(rows, [*CURVE, *columns])
     largest = frame.assign(z=frame.z.abs()).groupby(CURVE).z.transform("max")
@@ -68,7 +70,8 @@ def _regrets(design: Design, matches: Sequence[Match]) -> tuple[Table, list[str]
         score = summary.scores[point.objective]
         mean, margin = score.regret_curve[at], score.regret_scale * summary.interval * score.sd[at]
         ratio = mean / point.mean if point.mean else math.nan
-        rows.append([*point[:4], mean, mean - margin, mean + margin, ratio, point.objective])
+        theirs = point.instance, point.policy, point.round, point.mean
+        rows.append([*theirs, mean, mean - margin, mean + margin, ratio, point.objective])
     columns = "published_mean", "regret_mean", "regret_low", "regret_high", "ratio", "objective"
     frame = frame_of(rows, [*CURVE, "round", *columns])
     last = frame.sort_values("round").groupby([*CURVE, "objective"]).tail(1)

@@ -90,7 +90,7 @@ def footnotes(benchmarks: Collection[str]) -> str:
 
 
 def regret_tables(design: Design, summaries: Sequence[Summary]) -> list[Table]:
-    """Marks depend on the other policies, so they are kept out of regret.csv, whose rows do not."""
+    """Marks go in comparison.csv, so that adding a policy changes no row of regret.csv."""
     frame = regret_frame(design, summaries)
     found = [marks_by_problem(summaries, objective) for objective in design.objectives]
     marks = (own.get(place, UNMARKED) for place in range(len(summaries)) for own in found)
