@@ -69,7 +69,7 @@ class MadeUp:
         )
         runs = RUNS, RUNS_MARGIN / SD, problem.horizon, rounds
         totals = {"borda": score}, spend, [[0] * count] * len(spend)
-        return Summary(*who, *runs, *totals, experiment=self.design.experiments.index(experiment))
+        return Summary(*who, *runs, *totals, key=experiment.key)
 
 
 def legend_of(figure):

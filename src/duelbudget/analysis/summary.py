@@ -10,7 +10,7 @@ import numpy as np
 from duelbudget.analysis.estimates import t_quantile
 from duelbudget.model.runs import Runs
 from duelbudget.study import outcomes
-from duelbudget.study.design import COST_PREFIX, Point, joint_point, named, point_text
+from duelbudget.study.design import COST_PREFIX, Experiment, Point, joint_point, named, point_text
 from duelbudget.study.study_runs import StudyRuns
 from duelbudget.support.arrays import Floats
 
@@ -68,7 +68,7 @@ class Summary:
     # By arm, if it was played: its share of plays, and of runs that played it most. Not in JSON.
     plays: dict[str, tuple[float, float]] = field(default_factory=dict, compare=False, repr=False)
     resources: Sequence[str] = ()  # none if nothing costs anything
-    experiment: int = 0  # its place in the design
+    key: str = ""  # of the experiment
 
     @property
     def is_ranked(self) -> bool:
@@ -108,17 +108,20 @@ def summarise_runs(study: StudyRuns) -> list[Summary]:
     for key in design.instances:
         preferences, costs = study.instances[key]
         names[key] = preferences.arms, () if costs.free else costs.resources
-    scored = [index for index, each in enumerate(design.experiments) if each.purpose == "score"]
-    for index, runs in study.read(scored):
-        key = design.problem_of(design.experiments[index]).instance_key
-        found[index] = _summary(study, index, runs, *names[key])
-    return [found[index] for index in scored]
+    for experiment, runs in study.read(design.scored()):
+        key = design.problem_of(experiment).instance_key
+        found[id(experiment)] = _summary(study, experiment, runs, *names[key])
+    return [found[id(experiment)] for experiment in design.scored()]
 
 
 def _summary(
-    study: StudyRuns, index: int, runs: Runs, arms: Sequence[str], resources: Sequence[str]
+    study: StudyRuns,
+    experiment: Experiment,
+    runs: Runs,
+    arms: Sequence[str],
+    resources: Sequence[str],
 ) -> Summary:
-    design, experiment, count = study.design, study.design.experiments[index], len(runs.rounds)
+    design, count = study.design, len(runs.rounds)
     problem, policy = design.problem_of(experiment), design.policies[experiment.policy]
     optima, scores = study.optima[experiment.problem], {}
     for objective, mean, sd in zip(design.objectives, *_mean_and_sd(runs.reward), strict=True):
@@ -147,7 +150,7 @@ def _summary(
         final_rewards=final_rewards(runs, design.objectives),
         plays=_plays(runs, arms),
         resources=resources,
-        experiment=index,
+        key=experiment.key,
     )
 
 

@@ -24,8 +24,7 @@ class StudyRuns:
         spec = self.design.problems[index]
         return make_problem(self.design, spec, self.instances[spec.instance_key])
 
-    def read(self, experiments: Iterable[int]) -> Iterator[tuple[int, Runs]]:
+    def read(self, experiments: Iterable[Experiment]) -> Iterator[tuple[Experiment, Runs]]:
         """Each with its runs. Stored ones come file by file, so that none is read twice."""
         file_of = getattr(self.runs_of, "first_batch", lambda experiment: "")
-        for index in sorted(experiments, key=lambda i: file_of(self.design.experiments[i])):
-            yield index, self.runs_of(self.design.experiments[index])
+        return ((each, self.runs_of(each)) for each in sorted(experiments, key=file_of))

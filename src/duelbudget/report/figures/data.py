@@ -13,7 +13,7 @@ from duelbudget.model.runs import Runs
 from duelbudget.report.figures.gallery import Drawing, gallery
 from duelbudget.report.figures.line_styles import LineStyle, line_style
 from duelbudget.report.figures.style import current_style, display_name
-from duelbudget.study.design import Point, named, value_text
+from duelbudget.study.design import Experiment, Point, named, value_text
 from duelbudget.study.full_names import FULL_NAMES
 from duelbudget.study.study_runs import StudyRuns
 from duelbudget.support.errors import InputError, suggest
@@ -38,13 +38,13 @@ class FigureData(StudyRuns):
         return self.drawings[name]
 
     def runs(self, summary: Summary) -> Runs:
-        return self.runs_of(self.design.experiments[summary.experiment])
+        return self.runs_of(self._experiments[summary.key])
 
     def with_runs(self, summaries: Sequence[Summary]) -> list[Summary]:
         """With each run's final reward, which a stored summary lacks."""
-        read = self.read(summary.experiment for summary in summaries)
-        rewards = {index: final_rewards(runs, self.design.objectives) for index, runs in read}
-        return [replace(own, final_rewards=rewards[own.experiment]) for own in summaries]
+        read = self.read(self._experiments[summary.key] for summary in summaries)
+        rewards = {each.key: final_rewards(runs, self.design.objectives) for each, runs in read}
+        return [replace(summary, final_rewards=rewards[summary.key]) for summary in summaries]
 
     def rows(self, name: str, instance: str) -> Rows:
         """Of one of the recommendation's tables."""
@@ -60,6 +60,10 @@ class FigureData(StudyRuns):
 
     def line_style(self, policy: str) -> LineStyle:
         return line_style(policy, self.design.study["policies"][policy], vars(current_style()))
+
+    @cached_property
+    def _experiments(self) -> dict[str, Experiment]:
+        return {experiment.key: experiment for experiment in self.design.scored()}
 
 
 @dataclass
