@@ -9,7 +9,7 @@ from duelbudget.model.objectives.condorcet import condorcet_scores
 from duelbudget.model.objectives.copeland import copeland_scores
 from duelbudget.model.preferences import Preferences
 from duelbudget.optimum.maximin_program import von_neumann_winner
-from duelbudget.report.tables.table import ARM, INSTANCE, Table, View, frame_of
+from duelbudget.report.tables.table import ARM, INSTANCE, Frame, Table, View, frame_of
 from duelbudget.study.design import Point, point_text
 
 Source = tuple[str, Point, Preferences, Costs]
@@ -27,31 +27,34 @@ TIE = 1e-12
 
 
 def arm_tables(sources: Iterable[Source]) -> list[Table]:
-    rows, cost_rows = [], []
-    for number, (instance, point, preferences, costs) in enumerate(sources):
-        text = point_text(point)
-        for index, (arm, *scores) in enumerate(_arm_rows(preferences)):
-            means = zip(costs.resources, *costs.mean[:, index].tolist(), strict=True)
-            priced = [] if costs.free else list(means)
-            cost_rows += [[instance, arm, *cost, text] for cost in priced]
-            per_call = {resource: (x + y) / 2 for resource, x, y in priced}
-            rows.append([number, instance, text, arm, *scores, per_call])
-    columns = "source", "instance", "point", "arm", "wins", *SCORES, *OTHER_WINNERS, "per_call"
-    frame = frame_of(rows, columns)
-    prices = frame_of(cost_rows, ["instance", "arm", *COSTS, "point"])
+    frame, prices = _frames(sources)
     numbers = [(f"{name} score", f"{{{name.lower()}:.4f}}") for name in SHOWN]
-    for place, resource in enumerate(prices.resource.unique()):
-        frame[f"cost_{place}"] = [own.get(resource) for own in frame.per_call]
-        numbers.append((resource, f"{{cost_{place}:plain}}"))
+    for place, (resource, own) in enumerate(prices.groupby("resource", sort=False)):
+        frame[f"cost_{place}"] = (own.mean_x + own.mean_y) / 2
+        numbers.append((str(resource), f"{{cost_{place}:plain}}"))
     view = View(
         "Arms",
-        CAPTION.format(ABOUT_COSTS if cost_rows else ""),
+        CAPTION.format(ABOUT_COSTS if len(prices) else ""),
         frame.sort_values(["source", "borda"], ascending=[True, False]),
         [INSTANCE, ARM, ("winner", "{wins}")],
         numbers,
     )
     arms = frame[["instance", "arm", *SCORES, "point", *OTHER_WINNERS]]
-    return [Table("arms", arms, [view]), Table("costs", prices)]
+    return [Table("arms", arms, [view]), Table("costs", prices.reset_index(drop=True))]
+
+
+def _frames(sources: Iterable[Source]) -> tuple[Frame, Frame]:
+    """A row for each arm; and a row for each of its costs, whose index is that arm's row."""
+    rows, cost_rows = list[Any](), []
+    for number, (instance, point, preferences, costs) in enumerate(sources):
+        text = point_text(point)
+        for index, (arm, *scores) in enumerate(_arm_rows(preferences)):
+            if not costs.free:
+                means = zip(costs.resources, *costs.mean[:, index].tolist(), strict=True)
+                cost_rows += [[len(rows), instance, arm, *cost, text] for cost in means]
+            rows.append([number, instance, text, arm, *scores])
+    frame = frame_of(rows, ["source", "instance", "point", "arm", "wins", *SCORES, *OTHER_WINNERS])
+    return frame, frame_of(cost_rows, ["row", "instance", "arm", *COSTS, "point"]).set_index("row")
 
 
 def _arm_rows(preferences: Preferences) -> Iterator[list[Any]]:

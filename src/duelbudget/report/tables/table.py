@@ -65,10 +65,12 @@ class View(TextTable):
         fits_page: bool = False,
     ) -> None:
         self.frame = frame
-        records = [dict(zip(frame, row, strict=True)) for row in rows_of(frame)]
         header, templates = map(list, zip(*labels, *numbers, strict=True))
-        rows = [[fill(template, row) for template in templates] for row in records]
-        marked = [list(range(len(header))) if bold and row[bold] else [] for row in records]
+        names, rows, marked = list(frame), [], []
+        for values in frame.itertuples(index=False, name=None):  # one at a time, to save memory
+            row = dict(zip(names, values, strict=True))
+            rows.append([fill(template, row) for template in templates])
+            marked.append(list(range(len(header))) if bold and row[bold] else [])
         super().__init__(title, caption, header, len(labels), rows, marked, fits_page)
 
 
