@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from duelbudget.analysis.optimum_warnings import optimum_warnings
+from duelbudget.analysis.optimum_warnings import Solved, optimum_warnings
 from duelbudget.api.output import Output
 from duelbudget.model.contract import Optima
 from duelbudget.optimum.benchmarks import solve
 from duelbudget.pipeline.store import Parts
 from duelbudget.report.findings import best_mix
 from duelbudget.report.page import Notes
-from duelbudget.report.tables.optima import Solved, optimum_tables
+from duelbudget.report.tables.optima import optimum_tables
 from duelbudget.study.design import Design, ProblemSpec, make_problem, named
 from duelbudget.support.errors import InputError
 

@@ -25,7 +25,6 @@ from duelbudget.study.choosing import choose_problem
 from duelbudget.study.design import DRAW, Design, ProblemSpec, named, without_draw
 from duelbudget.study.instance_votes import InstanceVotes
 from duelbudget.study.recommendation_keys import RecommendationSection
-from duelbudget.study.sections import parse
 from duelbudget.support.errors import InputError
 from duelbudget.support.files import write_json
 from duelbudget.support.words import said_once
@@ -168,7 +167,7 @@ def _best_mixes(study: Study, problems: Sequence[ProblemSpec]) -> list[dict[str,
 
 def _settings(study: Study, instance: str) -> RecommendationSection:
     given = study._design.study["instances"][instance].get("recommendation")
-    return parse(RecommendationSection, given or {})
+    return RecommendationSection.model_validate(given or {})
 
 
 def _by_phase(

@@ -155,17 +155,13 @@ def _costs(log: DuelLog) -> tuple[Costs, Ints]:
     unseen = [arm for arm, rows in observed.items() if not rows]
     warning = f"no cost has been seen for {listing(unseen, 5)}, so `max_cost` stands for it."
     each = [np.array(rows or [settings.max_cost], dtype=float) for rows in observed.values()]
-    observations, lengths = np.concatenate(each), np.array([len(rows) for rows in each])
-    means, ends = [rows.mean(axis=0) for rows in each], lengths.cumsum()
-    spans = np.column_stack([ends - lengths, ends])
+    means = [rows.mean(axis=0) for rows in each]
     costs = Costs(
         centre=np.array([means, means]),
-        ceiling=np.maximum(settings.max_cost, observations.max(axis=0)),
+        ceiling=np.maximum(settings.max_cost, np.concatenate(each).max(axis=0)),
         noise_sd=np.zeros(len(settings.resources)),
         distribution="resampled",
         resources=tuple(settings.resources),
-        observations=observations,
-        spans=np.stack([spans, spans]),
         warnings=(warning,) if unseen else (),
     )
-    return costs, np.array([len(rows) for rows in observed.values()])
+    return costs.resampling(each), np.array([len(rows) for rows in observed.values()])

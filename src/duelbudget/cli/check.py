@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from duelbudget.analysis.optimum_warnings import optimum_warnings
+from duelbudget.analysis.optimum_warnings import Solved, optimum_warnings
 from duelbudget.analysis.summary import grouped
 from duelbudget.api.optima import solve_optima
 from duelbudget.api.recommendation import each_recommendation, notes_of, warnings_of
@@ -12,7 +12,6 @@ from duelbudget.model.contract import Optima
 from duelbudget.model.problem import Problem
 from duelbudget.model.solution import BENCHMARK_NAMES, Optimum
 from duelbudget.report.recommendation import Recommendation
-from duelbudget.report.tables.optima import Solved
 from duelbudget.report.tables.situations import describe_situations
 from duelbudget.study.design import Design, ProblemSpec, named
 from duelbudget.study.runner import rehearse_experiment

@@ -12,10 +12,10 @@ from duelbudget.study import outcomes
 from duelbudget.study.design import Design, Experiment, label_order, value_text
 from duelbudget.study.document import within
 from duelbudget.study.inputs import Inputs
-from duelbudget.study.sections import Labels, NestedSection, Positive, as_mapping
+from duelbudget.study.sections import Labels, Positive
 from duelbudget.study.style import StyleSection
 from duelbudget.support.errors import InputError, KeyedError, suggest
-from duelbudget.support.schema import Real
+from duelbudget.support.schema import NestedSection, Real, as_mapping
 
 MOST_SWEPT_CURVES = 40  # of one policy in a panel
 Range = tuple[Positive, Positive]

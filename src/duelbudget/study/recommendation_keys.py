@@ -7,10 +7,10 @@ from pydantic import Field, field_validator
 
 from duelbudget.readers.options import Name
 from duelbudget.study.document import within
-from duelbudget.study.sections import NestedSection, Positive
+from duelbudget.study.sections import Positive
 from duelbudget.support.arrays import Floats
 from duelbudget.support.errors import KeyedError, listing, suggest
-from duelbudget.support.schema import Real, Whole
+from duelbudget.support.schema import NestedSection, Real, Whole
 from duelbudget.votes.identification.stopping import Goal
 from duelbudget.votes.recommendation.spending import PercentileLimit, without_unit
 

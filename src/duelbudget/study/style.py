@@ -12,10 +12,9 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 from duelbudget.study.document import within
 from duelbudget.study.full_names import FULL_NAMES
 from duelbudget.study.inputs import Inputs
-from duelbudget.study.sections import NestedSection
 from duelbudget.support.errors import InputError, KeyedError, suggest
 from duelbudget.support.mathematics import pieces_of
-from duelbudget.support.schema import Real, Whole
+from duelbudget.support.schema import NestedSection, Real, Whole
 
 Inches = Annotated[Real, Field(ge=1, le=40)]
 Count = Annotated[Whole, Field(ge=1, le=12)]

@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from duelbudget.model.contract import Optima
+from duelbudget.analysis.optimum_warnings import Solved
 from duelbudget.model.problem import Problem
 from duelbudget.model.solution import Optimum
 from duelbudget.report.tables.situations import MOST_SHOWN, SITUATION
 from duelbudget.report.tables.table import ARM, INSTANCE, Table, View, frame_of
-from duelbudget.study.design import ProblemSpec, point_text
+from duelbudget.study.design import point_text
 from duelbudget.support.arrays import Floats
 
-Solved = tuple[ProblemSpec, Problem, Optima]
 SMALLEST_SHARE = 1e-12
 WHO, LABELS = ["instance", "objective"], [INSTANCE, ("objective", "{objective}")]
 SLOTS = [("first slot", "{share_x:.1%}"), ("second slot", "{share_y:.1%}")]
