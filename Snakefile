@@ -11,29 +11,28 @@ include: "workflow/rules/front_page.smk"
 rule all:
     default_target: True
     input:
-        in_each_study(every_table),
-        in_each_study(every_figure),
-        front_page,
+        every_table,
+        every_figure,
     localrule: True
 
 
 rule tables:
     input:
-        in_each_study(every_table),
+        every_table,
     localrule: True
 
 
 rule figures:
     input:
-        in_each_study(every_figure),
+        every_figure,
     localrule: True
 
 
 onstart:
     with plain_errors():
-        for name in SETTINGS.studies:
-            lock(study_state(name).folder)
-    PROGRESS.start(jobs_to_run())
+        for study in SETTINGS.studies:
+            lock(state_of(study).folder)
+    PROGRESS.start(list(WORKLOAD.jobs.values()))
 
 
 onsuccess:
@@ -42,4 +41,4 @@ onsuccess:
 
 onerror:
     PROGRESS.stop()
-    explain_at_exit([study_state(name).folder for name in SETTINGS.studies], since=STARTED)
+    explain_at_exit([state_of(study).folder for study in SETTINGS.studies], since=STARTED)

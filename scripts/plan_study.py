@@ -17,11 +17,12 @@ with job("draft", "plan") as paths:
     paths.draft.touch()  # it may be dated ahead, to be newer than the saved plan
     migrations.delete_outputs(plan.folder)
     delete_stale_outputs(plan)
-    for path in filter(lambda path: path.exists(), map(plan.run_file, plan.damaged)):
-        print(f"Warning: {path} is damaged. Its runs will be made again.", file=sys.stderr)
-        path.replace(path.with_suffix(".damaged"))
+    for path in map(plan.run_file, plan.damaged):
+        if path.exists():
+            print(f"Warning: {path} is damaged. Its runs will be made again.", file=sys.stderr)
+            path.replace(path.with_suffix(".damaged"))
     for partial in plan.folder.rglob(f".*{PARTIAL}"):  # left by a job that was killed
         if time.time() - partial.stat().st_mtime > ABANDONED_AFTER_SECONDS:
             partial.unlink(missing_ok=True)
     plan.write(paths.plan)
-    write_front_page(plan.folder.parent)  # which may show a report that has just been withdrawn
+    write_front_page(plan.folder.parent)  # a report may have been withdrawn, deleted or copied in

@@ -13,7 +13,8 @@ from duelbudget.support.errors import InputError
 with job("runs", several=["plan", "problems", "optima", "trials"]) as paths:
     if not (paths.plan and paths.problems and paths.optima):
         raise InputError("store/ was incomplete when this run began. Run the same command again.")
-    plan, is_forced = read_plan(paths.plan[0]), paths.runs.exists()
+    plan = read_plan(paths.plan[0])
+    is_forced = plan.afresh or paths.runs.exists()
     design, tasks = plan.design, plan.batches[paths.runs.stem]
     instances, optima = StoredProblems(paths.problems[0]), read_optima(paths.optima[0], design)
     trials = StoredRuns(design, plan.batches, paths.trials)

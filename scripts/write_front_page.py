@@ -5,7 +5,6 @@ import os
 from duelbudget.api.front_page import write_front_page
 from duelbudget.pipeline.job import job
 
-with job("trigger", "page") as paths:
-    paths.trigger.touch()  # it may be dated ahead, to be newer than the page
+with job("page") as paths:
     write_front_page(paths.page.parent)
     os.utime(paths.page)  # another job may have written it already

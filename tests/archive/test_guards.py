@@ -36,7 +36,7 @@ def refusal(tmp_path, monkeypatch):
     def refuse(archive):
         before = set(tmp_path.rglob("*"))
         with pytest.raises(InputError) as error:
-            verify(archive, "1", tmp_path / "none", print)
+            verify(archive, "1", tmp_path / "none")
         assert set(tmp_path.rglob("*")) == before
         return str(error.value)
 
@@ -123,7 +123,7 @@ def test_pack_replaces_no_other_file(tmp_path):
     (tmp_path / "study.yaml").write_text("seed: 1")
     for path in (write_zip(tmp_path / "a.zip", {"photo.jpg": b""}), tmp_path / "study.yaml"):
         with pytest.raises(InputError, match="is not an archive to replace"):
-            pack("published", path, tmp_path / "results", "1", True, print)
+            pack("published", path, tmp_path / "results", "1", True)
 
 
 def test_snakemakes_own_archive_is_refused_by_name():
@@ -135,7 +135,7 @@ def gathered(name):
     return Gathered(Plan(find_study(name).parent, load_design(find_study(name)), {}, {}))
 
 
-def test_bundled_studies_keep_their_ways_and_download_the_rest(tmp_path, monkeypatch):
+def test_bundled_studies_keep_their_paths_and_download_the_rest(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert set(gathered("published").files) == {
         "project/study/study/published.yaml",
@@ -144,6 +144,20 @@ def test_bundled_studies_keep_their_ways_and_download_the_rest(tmp_path, monkeyp
     assert set(gathered("football").downloads) == {"project/data/raw/football/results.csv"}
     answers = gathered("cars_by_respondent").downloads
     assert [each.needed for each in answers.values()] == [True] * 3
+
+
+def test_downloads_of_one_name_that_are_not_on_the_disk_keep_their_own_addresses(tmp_path):
+    pins = {
+        year: {"url": f"http://127.0.0.1/{year}", "sha256": year * 16} for year in ("2023", "2024")
+    }
+    instances = {
+        f"in {year}": {"preferences": {"file": f"{year}/votes.csv", **pin}, "horizon": 9}
+        for year, pin in pins.items()
+    }
+    (tmp_path / "s.yaml").write_text(json.dumps({"instances": instances}))
+    downloads = gathered(tmp_path / "s.yaml").downloads
+    for year, pin in pins.items():
+        assert downloads[f"project/{year}/votes.csv"].model_dump() == pin | {"needed": True}
 
 
 def test_the_raw_car_survey_is_never_packed(tmp_path, monkeypatch, shared_data):

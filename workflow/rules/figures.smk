@@ -3,6 +3,7 @@ FIGURE_DATA = dict(
     optima=by_content(rules.solve_optima.output.optima),
     summaries=by_content(rules.assemble_tables.output.summaries),
     advice=if_study_has("recommend_mix", rules.recommend_mix.output.recommendations),
+    runs=run_files,
 )
 
 
@@ -11,7 +12,6 @@ rule draw_figures:
     input:
         **FIGURE_DATA,
         plan=plan_for("draw_figures"),
-        runs=run_files,
     output:
         names=f"{FOLDER}/store/figures.json",
     log:
@@ -32,8 +32,7 @@ rule draw_figures:
 rule draw_figure:
     input:
         **FIGURE_DATA,
-        plan=plan_for("figures/{figure}"),
-        runs=run_files,
+        plan=plan_for_figure,
     output:
         pdf=update(f"{FOLDER}/figures/{{figure}}.pdf"),
         png=report(
@@ -54,8 +53,7 @@ rule write_report:
     input:
         **FIGURE_DATA,
         plan=plan_for("write_report"),
-        runs=run_files,
-        notes=step_notes,
+        notes=notes_files,
         names=by_content(rules.draw_figures.output.names),
     output:
         page=report(f"{FOLDER}/report.html", category="{study}", subcategory="page"),

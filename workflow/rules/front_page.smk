@@ -1,13 +1,12 @@
-# `plan_study` and `write_report` keep the page true as they withdraw and add reports. This rule
-# is for all else, such as a deleted page or study, and lets the page be a target.
+# `plan_study` and `write_report` keep the page true, so that two runs at once share no output.
+# This rule lets it be a target.
 rule write_front_page:
     input:
-        reports=reports_due,
-        trigger=front_page_trigger,
+        reports_for_front_page,
     output:
-        page=update(f"{SETTINGS.results}/{FRONT_PAGE}"),
+        page=update(f"{SETTINGS.results}/{front_page.FRONT_PAGE}"),
     localrule: True
     params:
         script=run_script("write_front_page"),
     shell:
-        "{params.script} --trigger {input.trigger:q} --page {output.page:q}"
+        "{params.script} --page {output.page:q}"

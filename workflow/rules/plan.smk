@@ -1,9 +1,10 @@
 # Reading the Snakefile validates each study, packs the runs that are not stored yet into batches,
-# and finds which steps are stale. This rule saves that plan, and deletes the stale outputs.
+# and finds which steps are stale. This rule saves that plan, deletes the stale outputs, and brings
+# the front page up to date. Its draft is newer than the plan only if any of that is needed.
 rule plan_study:
     input:
         data=data_files,
-        draft=lambda wildcards: as_inputs([study_state(wildcards.study).draft]),
+        draft=draft,
     output:
         plan=update(f"{FOLDER}/store/plan.json"),
     priority: STEP_PRIORITY

@@ -2,10 +2,10 @@
 # it is forced to run again.
 rule simulate:
     input:
-        plan=for_batch(PLAN),
-        problems=for_batch(PROBLEMS),
-        optima=for_batch(OPTIMA),
-        trials=for_batch("trials"),
+        plan=for_batch(rules.plan_study.output.plan),
+        problems=for_batch(rules.build_matrices.output.problems),
+        optima=for_batch(rules.solve_optima.output.optima),
+        trials=trial_files,
     output:
         runs=update(f"{FOLDER}/runs/{{batch}}.npz"),
     log:

@@ -6,8 +6,6 @@ from pathlib import Path
 
 from duelbudget import __version__
 from duelbudget.cli import campaign as campaign_command
-from duelbudget.cli.archive import pack_study, verify_archive
-from duelbudget.cli.run import run_study
 from duelbudget.pipeline.failures import plain_errors
 from duelbudget.support.code_hashes import PACKAGE
 from duelbudget.support.errors import InputError
@@ -23,22 +21,40 @@ def main() -> None:
         parser.error(f"unrecognized arguments: {' '.join(others)}")
     try:
         with plain_errors():
-            if options.command == "init":
-                _init(options.file)
-            elif options.command == "check":
-                _check(options.study)
-            elif options.command == "campaign":
-                campaign_command.run(options)
-            elif options.command == "trace":
-                _trace(options)
-            elif options.command == "pack":
-                pack_study(options)
-            elif options.command == "verify":
-                verify_archive(options)
-            else:
-                run_study(options, others)
+            _act(options, others)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _act(options: argparse.Namespace, others: list[str]) -> None:
+    """Each command imports what it needs, so that the others start quickly."""
+    if options.command == "init":
+        _init(options.file)
+    elif options.command == "check":
+        from duelbudget.api.studies import load
+        from duelbudget.cli.check import describe_study
+
+        print(*describe_study(load(options.study)), sep="\n")
+    elif options.command == "run":
+        from duelbudget.cli.run import run_study
+
+        run_study(options, others)
+    elif options.command == "trace":
+        from duelbudget.cli.trace import trace
+
+        which = options.study, options.instance, options.policy, options.point, options.repetition
+        print(*trace(*which, options.until_round, options.interpret, options.out), sep="\n")
+    elif options.command == "pack":
+        from duelbudget.api.archive.packing import pack
+
+        pack(options.study, options.file, options.results, options.cores, not options.not_blind)
+    elif options.command == "verify":
+        sys.dont_write_bytecode = True
+        from duelbudget.api.archive.verifying import verify
+
+        sys.exit(0 if verify(options.file, options.cores, options.downloads) else 1)
+    else:
+        campaign_command.run(options)
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -117,17 +133,3 @@ def _init(file: Path) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes((PACKAGE / "starter.yaml").read_bytes())
     print(f"Wrote {file}. Edit it, then use `duelbudget check` and `duelbudget run` on it.")
-
-
-def _check(study: str) -> None:
-    from duelbudget.api.studies import load
-    from duelbudget.cli.check import describe_study
-
-    print(*describe_study(load(study)), sep="\n")
-
-
-def _trace(options: argparse.Namespace) -> None:
-    from duelbudget.cli.trace import trace
-
-    which = options.study, options.instance, options.policy, options.point, options.repetition
-    print(*trace(*which, options.until_round, options.interpret, options.out), sep="\n")

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from duelbudget.study.design import Design
+from duelbudget.study.design import Design, Experiment
 from duelbudget.support.fingerprint import digest
 
 SHORTEST_JOB, LONGEST_JOB = 10.0, 900.0  # estimated seconds
@@ -56,7 +56,8 @@ def plan_batches(
         owner = "" if design.policies[experiment.policy].built_in else experiment.policy
         groups[bool(experiment.trials), owner].append(task)
     longest = max(seconds, total / MOST_JOBS)
-    for tasks in (part for group in groups.values() for part in _by_loop(design, group, longest)):
+    parts = [part for group in groups.values() for part in _by_loop(design, group, longest)]
+    for tasks in parts:
         for batch in _pack(design, tasks, longest):
             name = digest([(design.experiments[task.experiment].key, *task[1:]) for task in batch])
             while name in stored or name in taken:
@@ -96,9 +97,10 @@ def locate_experiments(batches: Batches) -> dict[int, list[tuple[str, Task]]]:
     return places
 
 
-def serves(kept: int, wanted: int, horizon: int) -> bool:
-    """Whether a block with `kept` checkpoints has those wanted. The final one is always kept."""
-    return wanted == 1 or kept == min(wanted, horizon)
+def serves(design: Design, experiment: Experiment, kept: int) -> bool:
+    """Whether a block with `kept` checkpoints has the experiment's. The last is always kept."""
+    wanted = experiment.checkpoints
+    return wanted == 1 or kept == min(wanted, design.problem_of(experiment).horizon)
 
 
 def _cover(
@@ -114,10 +116,7 @@ def _cover(
         done = 0
         for start, stop, name, kept in sorted(held.get(experiment.key, ())):
             stop = min(stop, experiment.repetitions)
-            usable = serves(
-                kept, experiment.checkpoints, design.problems[experiment.problem].horizon
-            )
-            if usable and stop > max(done, start):
+            if serves(design, experiment, kept) and stop > max(done, start):
                 if start > done:
                     yield None, Task(index, done, start)
                 yield name, Task(index, max(done, start), stop)
@@ -132,21 +131,21 @@ def _by_loop(design: Design, tasks: list[Task], longest: float) -> list[list[Tas
     for task in tasks:
         loops[loop_of(design, task)].append(task)
     parts: list[list[Task]] = []
-    time_left, places = 0.0, 0
+    time_left, loops_left = 0.0, 0
     for own in sorted(loops.values(), key=lambda own: seconds_of(design, own)):
         seconds = seconds_of(design, own)
-        if seconds > time_left or not places:
+        if seconds > time_left or not loops_left:
             parts.append([])
-            time_left, places = longest, MOST_LOOPS
+            time_left, loops_left = longest, MOST_LOOPS
         parts[-1] += own
-        time_left, places = time_left - seconds, places - 1
+        time_left, loops_left = time_left - seconds, loops_left - 1
     return parts
 
 
 def _pack(design: Design, tasks: list[Task], longest: float) -> Iterator[list[Task]]:
     """Fill batches of equal length, splitting an experiment's repetitions where needed."""
     total = seconds_of(design, tasks)
-    target = total / math.ceil(total / longest - 1e-9)
+    target = total / max(1, math.ceil(total / longest - 1e-9))
     batch: list[Task] = []
     time_left, room = target, MOST_NUMBERS
     for index, start, stop in tasks:
@@ -165,5 +164,5 @@ def _pack(design: Design, tasks: list[Task], longest: float) -> Iterator[list[Ta
 
 def _numbers(design: Design, index: int) -> int:
     experiment = design.experiments[index]
-    instance = design.instances[design.problems[experiment.problem].instance_key]
+    instance = design.instances[design.problem_of(experiment).instance_key]
     return experiment.numbers(instance.arms, instance.resources, len(design.objectives))

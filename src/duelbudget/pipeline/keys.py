@@ -20,14 +20,11 @@ FIGURE_CODE, POLICY_CODE = PACKAGE / "report" / "figures", PACKAGE / "policies"
 
 def step_keys(design: Design, batches: Batches) -> dict[str, str]:
     """Those of the steps that this study has, in order."""
-    study, apart = design.study, (FIGURE_CODE, POLICY_CODE, PACKAGE / "bundled")
-    shared = _code(f for f in PACKAGE.rglob("*.py") if not any(map(f.is_relative_to, apart)))
+    study, apart = design.study, {FIGURE_CODE, POLICY_CODE, PACKAGE / "bundled"}
+    shared = _code(file for file in PACKAGE.rglob("*.py") if apart.isdisjoint(file.parents))
 
     def hashes_in(place: Path) -> list[str | None]:
         return [sha for name, sha in design.inputs.items() if Path(name).is_relative_to(place)]
-
-    def of_instances(key: str) -> list[Any]:
-        return [entry.get(key) for _, entry in sorted(study["instances"].items())]
 
     parts: dict[str, list[Any]] = {}
     if design.survey:
@@ -39,7 +36,8 @@ def step_keys(design: Design, batches: Batches) -> dict[str, str]:
         [design.seeks_answer(problem) for problem in design.problems],
     ]
     if design.may_have_votes:
-        parts["recommend_mix"] = [study["seed"], of_instances("recommendation")]
+        asked = {label: own.get("recommendation") for label, own in study["instances"].items()}
+        parts["recommend_mix"] = [study["seed"], asked]
     parts["assemble_tables"] = [
         [
             (experiment.key, experiment.point, experiment.repetitions, experiment.checkpoints)
@@ -51,9 +49,9 @@ def step_keys(design: Design, batches: Batches) -> dict[str, str]:
         [design.style.get("names"), study["subtotals"], study["halve_regret"], design.tables],
         # These figures have a table too, which their style does not change.
         {
-            n: f | {"style": None}
-            for n, f in design.figures.items()
-            if f.get("fit") or f.get("focus")
+            name: figure | {"style": None}
+            for name, figure in design.figures.items()
+            if figure.get("fit") or figure.get("focus")
         },
     ]
     parts["draw_figures"] = [

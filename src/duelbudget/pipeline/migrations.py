@@ -21,7 +21,7 @@ from duelbudget.support.errors import InputError
 from duelbudget.support.files import read_json
 from duelbudget.support.fingerprint import changed_files
 
-STEPS = "survey", "matrices", "optima", "recommendation", "tables", "figures", "report"
+OLD_STEPS = "survey", "matrices", "optima", "recommendation", "tables", "figures", "report"
 LATER_KEYS = {"objectives": ["borda", "condorcet"], "halve_regret": False, "sweep_checkpoints": 1}
 AGAIN = "Run the study again; its stored runs are kept."
 
@@ -59,7 +59,7 @@ def read_recommendations(plan: Plan) -> dict[str, Any] | None:
 
 def delete_outputs(folder: Path) -> None:
     """Clear the way for a run. The stored runs and the user's own files stay."""
-    for step in STEPS:
+    for step in OLD_STEPS:
         journals = f".{step}.written", f"store/{step}.written"
         names = [*_receipt(folder, step).get("files", ()), f"receipts/{step}.json", *journals]
         for journal in (folder / name for name in journals if (folder / name).is_file()):

@@ -22,10 +22,11 @@ class Plan:
     batches: Batches
     keys: dict[str, str]  # by the name of each step's rule
     damaged: list[str] = field(default_factory=list)  # the names of files in runs/
+    afresh: bool = False  # whether the run that saved it forced `simulate`
 
     @property
     def study(self) -> str:
-        """The way from the folder to the study file, which holds when both are moved."""
+        """The path from the folder to the study file, which holds when both are moved."""
         return os.path.relpath(self.design.path, self.folder.resolve())
 
     @cached_property
@@ -44,18 +45,15 @@ class Plan:
 
     def trial_files(self, batch: str) -> list[Path]:
         """The files that hold the tuning trials of a batch's experiments."""
-        trials = {
-            i
-            for task in self.batches[batch]
-            for i in self.design.experiments[task.experiment].trials
-        }
+        experiments = (self.design.experiments[task.experiment] for task in self.batches[batch])
+        trials = {trial for experiment in experiments for trial in experiment.trials}
         names = {name for trial in trials for name, _ in self._places[trial]}
         return [self.run_file(name) for name in sorted(names)]
 
     def write(self, path: Path, **more: Any) -> Path:
         head = {"layout": LAYOUT, "identity": self.identity, "study": self.study, **more}
-        parts = {name: getattr(self, name) for name in ("design", "batches", "keys", "damaged")}
-        return write_json(path, head | parts)
+        parts = "design", "batches", "keys", "damaged", "afresh"
+        return write_json(path, head | {name: getattr(self, name) for name in parts})
 
     @cached_property
     def _places(self) -> dict[int, list[tuple[str, Task]]]:
@@ -71,4 +69,6 @@ def read_plan(path: Path, folder: Path | None = None) -> Plan:
     if Path(beside := os.path.normpath(folder.resolve() / saved["study"])).is_file():
         design = replace(design, path=beside)
     batches = {name: [Task(*task) for task in tasks] for name, tasks in saved["batches"].items()}
-    return Plan(folder, design, batches, saved["keys"], saved["damaged"])
+    return Plan(
+        folder, design, batches, saved["keys"], saved["damaged"], saved.get("afresh", False)
+    )

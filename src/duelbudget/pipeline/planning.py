@@ -40,16 +40,22 @@ def _stored_blocks(
     def has_changed(policy: str, name: str, sha: str) -> bool:
         return bool(changed_dependencies({name: sha}, Path(design.path).parent / policy))
 
+    def is_usable(index: dict[str, Any]) -> bool:
+        return (
+            index.get("script") == script
+            and any(block["key"] in wanted for block in index["blocks"])
+            and not any(
+                has_changed(policy, name, sha)
+                for policy, hashes in index["dependencies"].items()
+                for name, sha in hashes.items()
+            )
+        )
+
     stored, damaged = {}, []
     for path in files:
         try:
             index = read_index(path)
-            if index.get("script") != script or wanted.isdisjoint(
-                b["key"] for b in index["blocks"]
-            ):
-                continue
-            read = ((p, *each) for p, own in index["dependencies"].items() for each in own.items())
-            if not any(has_changed(*each) for each in read):
+            if is_usable(index):
                 read_runs(path)  # checks every number
                 stored[path.stem] = index["blocks"]
         except DamagedRunsError:

@@ -28,22 +28,23 @@ class Job:
 
     title: str
     seconds: float  # estimated
-    output: Path  # the last that it writes
+    output: Path  # which it writes as it ends
     log: Path
     runs: int = 0
     share: float = 0  # that is done
     is_running: bool = False
 
     def __post_init__(self) -> None:
-        self._earlier, self._read = {path: _stamp(path) for path in (self.output, self.log)}, 0
+        self._earlier = {path: _stamp(path) for path in (self.output, self.log)}
+        self._bytes_read = 0
 
     def look(self) -> list[str]:
         """Bring `share` up to date, and give what the log has newly said about compiling."""
         news = ""
         if self._is_new(self.log):
             with suppress(OSError), self.log.open("rb") as log:  # a retry deletes it
-                log.seek(self._read)
-                news, self._read = log.read().decode(errors="replace"), log.tell()
+                log.seek(self._bytes_read)
+                news, self._bytes_read = log.read().decode(errors="replace"), log.tell()
         is_done = self._is_new(self.output)
         self.is_running = self._is_new(self.log) and not is_done
         shares = (min(int(percent), 99) / 100 for percent in _SHARE.findall(news))

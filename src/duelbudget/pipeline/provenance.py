@@ -14,21 +14,11 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
-from duelbudget.pipeline.layout import OPTIMA, PROBLEMS
+from duelbudget.pipeline.layout import OPTIMA, PROBLEMS, STEPS
 from duelbudget.pipeline.plan import Plan
 from duelbudget.pipeline.runs import run_files
 from duelbudget.support.fingerprint import digest_if_present, file_digest
 
-# The steps whose outputs each step reads. Each figure is a step too, named `figures/<name>`.
-FOLLOWS = {
-    "preprocess_survey": (),
-    "build_matrices": ("preprocess_survey",),
-    "solve_optima": ("build_matrices",),
-    "recommend_mix": ("solve_optima",),
-    "assemble_tables": ("solve_optima",),
-    "draw_figures": ("recommend_mix", "assemble_tables"),
-    "write_report": ("draw_figures",),
-}
 # Stored runs have these as inputs. If one went missing, Snakemake would simulate them all again.
 NEVER_DELETED = PROBLEMS, OPTIMA
 
@@ -76,7 +66,7 @@ def recording(plan: Plan, step: str, inputs: Iterable[Path] = ()) -> Iterator[Re
 def all_records(folder: Path) -> list[Record]:
     """Each comes after those of the steps that it follows."""
     drawn = sorted(folder.glob("provenance/figures/*.jsonl"))
-    steps = *FOLLOWS, *(f"figures/{path.stem}" for path in drawn)
+    steps = *STEPS, *(f"figures/{path.stem}" for path in drawn)
     return [Record(folder, step) for step in steps]
 
 
@@ -85,12 +75,12 @@ def current_records(plan: Plan) -> dict[str, Record]:
     current: dict[str, Record] = {}
     hash_of = cache(digest_if_present)
     for record in all_records(plan.folder):
-        rule = record.step if record.step in FOLLOWS else "draw_figures"
+        rule = record.step if record.step in STEPS else "draw_figures"
         files = (record.read | record.wrote).items()
         if (
             record.key
             and record.key == plan.keys.get(rule)
-            and all(step in current for step in FOLLOWS[rule] if step in plan.keys)
+            and all(step in current for step in STEPS[rule].follows if step in plan.keys)
             and all(hash_of(plan.folder / name) == sha for name, sha in files)
         ):
             current[record.step] = record
@@ -111,7 +101,7 @@ def forget_earlier_runs(plan: Plan, remade: Path) -> None:
         unused.unlink(missing_ok=True)
     tables = Record(plan.folder, "assemble_tables")
     if not tables.hashes([remade]).items() <= tables.read.items():
-        for record in dropwhile(lambda r: r.step != tables.step, all_records(plan.folder)):
+        for record in dropwhile(lambda each: each.step != tables.step, all_records(plan.folder)):
             record.delete_outputs()
 
 

@@ -62,12 +62,11 @@ class StoredRuns:
         self._blocks = lru_cache(maxsize=3)(self._read_blocks)
 
     def __call__(self, experiment: Experiment) -> Runs:
-        horizon = self._design.problems[experiment.problem].horizon
         checkpoints = slice(-1, None) if experiment.checkpoints == 1 else slice(None)
         pieces = []
         for name, task in self._places[experiment.key]:
             for block in self._blocks(name).get(experiment.key, ()):
-                usable = serves(len(block.runs.checkpoints), experiment.checkpoints, horizon)
+                usable = serves(self._design, experiment, len(block.runs.checkpoints))
                 if usable and block.start <= task.start and task.stop <= block.stop:
                     rows = slice(task.start - block.start, task.stop - block.start)
                     pieces.append(block.runs.take(rows, checkpoints))
@@ -170,10 +169,11 @@ def dependencies_of(files: Iterable[Path], others: Dependencies | None = None) -
     for path in files:
         for policy, hashes in read_index(path)["dependencies"].items():
             known = found.setdefault(policy, {})
-            for name in (
-                name for name, sha in hashes.items() if known.setdefault(name, sha) != sha
-            ):
-                raise InputError(f"{policy}: {name} changed while its runs were made. Start again.")
+            for name, sha in hashes.items():
+                if known.setdefault(name, sha) != sha:
+                    raise InputError(
+                        f"{policy}: {name} changed while its runs were made. Start again."
+                    )
     return found
 
 

@@ -16,9 +16,11 @@ NO_STORAGE = (
 
 class Settings:
     def __init__(self, config: Mapping[str, Any]) -> None:
-        for key in config:
+        for key, value in config.items():
             if key not in KEYS:
                 raise InputError(f"config: unknown key {key!r}. {suggest(key, KEYS)}")
+            if value in (None, "", []) and key != "job_seconds":
+                raise InputError(f"config: `{key}` is empty. Give it a value, or leave it out.")
         names = [config["study"]] if "study" in config else config.get("studies")
         if not isinstance(names, list):
             raise InputError("config: `studies` must be a list. For one study, write study=FILE.")
@@ -34,7 +36,7 @@ class Settings:
                 raise InputError(f"Snakemake reads the braces in {name!r} as its own. Rename it.")
         self.raw_cars = Path(str(config.get("raw_cars", RAW_DATA / "cars")))
         if "raw_cars" in config and not self.raw_cars.is_dir():
-            raise InputError(f"config: `raw_cars` is {self.raw_cars}, which is not a folder.")
+            raise InputError(f"config: `raw_cars` is {self.raw_cars}, which is no folder. Make it.")
         self.job_seconds = config.get("job_seconds")
         valid = isinstance(self.job_seconds, int | float) and self.job_seconds > 0
         if self.job_seconds is not None and not valid:

@@ -1,7 +1,7 @@
 """Finding the files that a study used, and the place of each in its archive.
 
-A file's *way* is the path by which the study reaches it, from the study's folder. The archive keeps
-the ways, so a link becomes a plain file, and `../` leads where it did.
+Each file keeps the relative path by which the study reaches it from the study's folder, so a link
+becomes a plain file, and `../` leads where it did.
 """
 
 import os
@@ -16,6 +16,7 @@ from duelbudget.engine.user_code import load_user_code
 from duelbudget.pipeline.plan import Plan
 from duelbudget.pipeline.runs import dependencies_of
 from duelbudget.readers.options import FileOptions
+from duelbudget.sources.survey import DOWNLOADS as SURVEY_DOWNLOADS
 from duelbudget.sources.survey_contexts import SurveyByContext
 from duelbudget.study.design import Design
 from duelbudget.study.document import Place, read_document
@@ -34,19 +35,21 @@ class UsedFile(NamedTuple):
     sha256: str | None  # None if it is not on this disk, and can be downloaded
 
 
-def named_files(value: Any, place: Place = ()) -> Iterator[tuple[Place, str]]:
+def named_files(value: Any, place: Place = ()) -> Iterator[str]:
     """Each path in a study as it is written. The study need not be valid, and no code is run."""
-    if isinstance(value, dict | list):
-        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+    if isinstance(value, list):
+        for entry in value:
+            yield from named_files(entry, place)
+    elif isinstance(value, dict):
+        for key, inner in value.items():
             if len(place) == 1 or key not in _NO_FILES:  # a label may be any word
                 yield from named_files(inner, (*place, key))
     elif isinstance(value, str) and place:
-        key = next(step for step in reversed(place) if isinstance(step, str))
         code = value if value.endswith(".py") else value.rpartition(":")[0]
-        if key in _CODE_KEYS and code.endswith(".py"):
-            yield place, code
-        elif place == ("reference",) or (key == "file" and place[0] != "policies"):
-            yield place, value
+        if place[-1] in _CODE_KEYS and code.endswith(".py"):
+            yield code
+        elif place == ("reference",) or (place[-1] == "file" and place[0] != "policies"):
+            yield value
 
 
 class Gathered:
@@ -56,124 +59,132 @@ class Gathered:
         self._design = design = plan.design
         self._folder = Path(design.path).parent
         self._stored = dependencies_of(plan.run_files())
-        self._ways: dict[str, UsedFile] = {}
+        self._used: dict[str, UsedFile] = {}
         self._read_by_code: set[str] = set()
-        self._outside: list[Path] = []  # the folders of files that the study names absolutely
-        self._working, self._imports = ".", list[str]()
-        self.renamed: dict[str, str] = {}  # each absolute path in the study, and its way
+        self._outside: dict[Path, int] = {}  # a number for each folder that is named absolutely
+        self._working = "."
+        self._imports: list[str] = []
+        self.renamed: dict[str, str] = {}  # each absolute path in the study, and the relative one
 
         self._add(Path(design.path).name, Path(design.path), design.inputs[design.path])
         self._add_named()
         self._add_others()
-        ways = [*self._ways, self._working, *self._imports]
         # The folders above the study lose their names, one of which may be the user's.
-        self._base = Path(PROJECT, *["study"] * max(Path(way).parts.count("..") for way in ways))
+        paths = [*self._used, self._working, *self._imports]
+        self._base = Path(PROJECT, *["study"] * max(Path(path).parts.count("..") for path in paths))
         self.study = self._name(Path(design.path).name)
         self.working_directory = self._name(self._working)
-        self.import_path = [self._name(way) for way in self._imports]
-        self.files = {self._name(way): file for way, file in self._ways.items()} | _fonts(design)
+        self.import_path = list(dict.fromkeys(map(self._name, self._imports)))
+        self.files = {self._name(path): file for path, file in self._used.items()} | _fonts(design)
         self.downloads = dict(self._downloads())
 
-    def _name(self, way: str) -> str:
-        return plain_name(os.path.normpath(self._base / way))
+    def _name(self, relative: str) -> str:
+        return plain_name(os.path.normpath(self._base / relative))
 
-    def _add(self, way: str | Path, source: Path, sha256: str | None) -> None:
-        known = self._ways.setdefault(os.path.normpath(way), UsedFile(source, sha256))
+    def _add(self, relative: str | Path, source: Path, sha256: str | None) -> None:
+        known = self._used.setdefault(os.path.normpath(relative), UsedFile(source, sha256))
         if known.sha256 != sha256:
             raise InputError(
-                f"{known.source} and {source} would both be {way} in the archive. Rename one."
+                f"{known.source} and {source} would both be {relative} in the archive. Rename one."
             )
 
     def _add_named(self) -> None:
-        inputs, names = self._design.inputs, {name for _, name in named_files(self._design.study)}
+        inputs, names = self._design.inputs, set(named_files(self._design.study))
         for name in sorted(names):
             source = data_path(self._folder, name).absolute()
             if name.endswith(".py") and str(source.resolve()) in inputs:
                 self._add_code(name, names)
             elif str(source) in inputs:
-                self._add(self._way_of_name(name), source, inputs[str(source)])
+                self._add(self._relative_name(name), source, inputs[str(source)])
 
-    def _way_of_name(self, name: str) -> Path:
+    def _relative_name(self, name: str) -> Path:
         if not (path := Path(name)).is_absolute():
             return path
         if path.parent.resolve().is_relative_to(self._folder):
-            way = path.parent.resolve().relative_to(self._folder) / path.name
+            relative = path.parent.resolve().relative_to(self._folder) / path.name
         else:
-            self._outside += [path.parent] * (path.parent not in self._outside)
-            way = Path("outside", str(self._outside.index(path.parent) + 1), path.name)
-        self.renamed[name] = f"./{way}"
-        return way
+            number = self._outside.setdefault(path.parent, len(self._outside) + 1)
+            relative = Path("outside", str(number), path.name)
+        self.renamed[name] = f"./{relative}"
+        return relative
 
     def _add_code(self, name: str, named: set[str]) -> None:
         """The file, and all that it read as it loaded or played."""
-        code, way = load_user_code(self._folder / name), self._way_of_name(name)
-        read, home = code.dependencies(), code.path.parent
+        code, relative = load_user_code(self._folder / name), self._relative_name(name)
+        read = code.dependencies()
         own = read.pop(code.path.name)
-        self._add(way, code.path, own)
+        self._add(relative, code.path, own)
         self._read_by_code |= code.hashes.keys()
         for policy, late in self._stored.items():  # its runs may be from before it was renamed
             if policy == name or (policy not in named and own in late.values()):
                 read |= {key: sha for key, sha in late.items() if sha != own}
         for key, sha in read.items():
-            if sha == ABSENT or key.startswith((PACKAGE_KEY, GLOB_KEY)):
-                continue
-            source = key_path(key, home)
-            if key.startswith(CWD_KEY):
-                self._working = _way_to(Path.cwd(), self._folder)
-                place = Path(self._working, key.removeprefix(CWD_KEY))
-            else:
-                place = way.parent / (_way_to(source, home) if Path(key).is_absolute() else key)
-                self._add_import_path(Path(os.path.normpath(source)), home, way.parent)
-            if source.is_dir():  # a package that only this code can find
-                for file in sorted(source.rglob("*")):
-                    if file.is_file() and file.parent.name != "__pycache__":
-                        self._add(place / file.relative_to(source), file, file_digest(file))
-            else:
-                self._add(place, source, sha)
-            self._read_by_code.add(str(source))
+            if sha != ABSENT and not key.startswith((PACKAGE_KEY, GLOB_KEY)):
+                self._add_dependency(key, sha, code.path.parent, relative.parent)
 
-    def _add_import_path(self, file: Path, home: Path, way: Path) -> None:
-        """A helper may be found through PYTHONPATH, or a package installed as editable."""
-        if file.suffix == ".py" and file.parent != home:
-            for entry in (Path(entry).absolute() for entry in sys.path):
-                if file.is_relative_to(entry) and entry != home:
-                    found = os.path.normpath(way / _way_to(entry, home))
-                    self._imports += [found] * (found not in self._imports)
+    def _add_dependency(self, key: str, sha: str, home: Path, relative_home: Path) -> None:
+        """`home` is the real folder of the code that read it."""
+        source = key_path(key, home)
+        self._read_by_code.add(str(source))
+        if key.startswith(CWD_KEY):
+            self._working = _relative_path(Path.cwd(), self._folder)
+            place = Path(self._working, key.removeprefix(CWD_KEY))
+        else:
+            from_home = _relative_path(source, home) if Path(key).is_absolute() else key
+            place = relative_home / from_home
+            for folder in _import_folders(Path(os.path.normpath(source)), home):
+                self._imports.append(os.path.normpath(relative_home / _relative_path(folder, home)))
+        if source.is_dir():  # a package that only this code can find
+            for file in sorted(source.rglob("*")):
+                if file.is_file() and file.parent.name != "__pycache__":
+                    self._add(place / file.relative_to(source), file, file_digest(file))
+        else:
+            self._add(place, source, sha)
 
     def _add_others(self) -> None:
         """The car survey, and files that a user's generator names."""
-        seen = self._read_by_code | {str(file.source) for file in self._ways.values()}
+        seen = self._read_by_code | {str(file.source) for file in self._used.values()}
         for name, sha in self._design.inputs.items():
             if (source := Path(name)).parent == Path(self._design.raw_cars):
                 self._add(self._working / RAW_DATA / "cars" / source.name, source, sha)
             elif name not in seen and source.parent != SHIPPED_CARS:
-                self._add(_way_to(source, self._folder), source, sha)
+                self._add(_relative_path(source, self._folder), source, sha)
 
     def _downloads(self) -> Iterator[tuple[str, Download]]:
         """They are known by their contents, so that no copy is packed under another name."""
         raw_cars, sources = Path(self._design.raw_cars), list(_sources(self._design))
-        survey = SurveyByContext(dataset="survey", context="respondent").raw_files(raw_cars)
-        given = [each for each in sources if isinstance(each, FileOptions)]
-        pinned = [each for each in (*survey, *given) if each.url and each.sha256]
+        pinned = {raw_cars / name: pin for name, pin in SURVEY_DOWNLOADS.items()}
+        named = set(map(Path, self._read_by_code))
+        for each in sources:
+            if isinstance(each, FileOptions):
+                named.add(path := data_path(self._folder, each.file).absolute())
+                if each.url and each.sha256:
+                    pinned[path] = each.url, each.sha256.lower()
+        urls = {sha: url for url, sha in pinned.values()}
         needs_answers = any(isinstance(each, SurveyByContext) for each in sources)
-        read = {str(data_path(self._folder, each.file).absolute()) for each in given}
         for name, (source, sha) in self.files.items():
-            is_survey = source.parent == raw_cars and str(source) not in read | self._read_by_code
-            for each in pinned:
-                expected = str(each.sha256).lower()
-                if sha == expected or (not sha and Path(each.file).name == source.name):
-                    needed = needs_answers or not is_survey
-                    yield name, Download(url=str(each.url), sha256=expected, needed=needed)
-                    break
-            else:
-                if is_survey:
-                    raise InputError(
-                        f"{source} is not the published car survey, which may not be passed on. "
-                        "Move it away, and the counts that ship with duelbudget are used."
-                    )
+            is_survey = source.parent == raw_cars and source not in named
+            if not sha:
+                _, sha = pinned.get(source, ("", ""))
+            if sha in urls:
+                needed = needs_answers or not is_survey
+                yield name, Download(url=urls[sha], sha256=sha, needed=needed)
+            elif is_survey:
+                raise InputError(
+                    f"{source} is not the published car survey, which may not be passed on. "
+                    "Move it away, and the counts that ship with duelbudget are used."
+                )
 
 
-def _way_to(path: Path, folder: Path) -> str:
+def _import_folders(file: Path, home: Path) -> list[Path]:
+    """A helper may be found through PYTHONPATH, or a package installed as editable."""
+    if file.suffix != ".py" or file.parent == home:
+        return []
+    folders = (Path(entry).absolute() for entry in sys.path)
+    return [folder for folder in folders if folder in file.parents and folder != home]
+
+
+def _relative_path(path: Path, folder: Path) -> str:
     if path.parts[:2] != folder.parts[:2]:
         raise InputError(
             f"the study's code uses {path}, and only an absolute path leads there from {folder}. "

@@ -76,7 +76,7 @@ def is_archive(path: Path) -> bool:
 
 
 def unpack(path: Path, folder: Path) -> Index:
-    """Write its files into an empty folder, as plain files, and check each against the index."""
+    """Write its files into a new folder, as plain files, and check each against the index."""
     if not path.is_file():
         raise InputError(f"there is no file {path}. Give one that `duelbudget pack` wrote.")
     with _reading(path) as archive:
@@ -84,7 +84,8 @@ def unpack(path: Path, folder: Path) -> Index:
         _check_size(path, entries)
         index = _read_index(path, archive)
         _check_entries(path, entries, index)
-        if (size := sum(entry.file_size for entry in entries)) > shutil.disk_usage(folder).free:
+        size = sum(entry.file_size for entry in entries)
+        if size > shutil.disk_usage(folder.parent).free:
             raise InputError(f"{path} needs {size:,} bytes. Set TMPDIR to a folder with room.")
         for name, sha256 in index.files.items():
             if file_digest(Path(archive.extract(name, folder))) != sha256:

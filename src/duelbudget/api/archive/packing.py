@@ -2,8 +2,9 @@
 
 import os
 import re
+import shlex
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,14 +26,13 @@ from duelbudget.support.words import counted, cut
 
 # Matrices restate the data, which may not be ours to pass on. The rest is the workflow's own.
 PACKED_RESULTS = "tables/", "figures/", "survey/", "report.html"
-Say = Callable[[str], object]
 
 
-def pack(study: str, archive: Path, results: Path, cores: str, blind: bool, say: Say) -> Index:
+def pack(study: str, archive: Path, results: Path, cores: str, blind: bool) -> None:
     file = find_study(study)
     if archive.is_dir() or (archive.exists() and not is_archive(archive)):
         raise InputError(f"{archive} exists, and is not an archive to replace. Name a new file.")
-    plan = _finished_plan(file.parent.resolve() / file.name, results, cores, say)
+    plan = _finished_plan(file.parent.resolve() / file.name, results, cores)
     gathered, manifest = Gathered(plan), read_json(plan.folder / "manifest.json")
     index = Index(
         study=gathered.study,
@@ -43,22 +43,22 @@ def pack(study: str, archive: Path, results: Path, cores: str, blind: bool, say:
         downloads=dict(sorted(gathered.downloads.items())),
         files={},
     )
+    own = sorted(gathered.files.keys() - gathered.downloads.keys())
     places = [plan.folder.resolve(), *(each.source.parent for each in gathered.files.values())]
     paths, names = (path_clues(places), name_clues()) if blind else ([], [])
     with TemporaryDirectory(prefix="duelbudget-") as scratch:
-        space = Workspace(Path(scratch))
+        space = Workspace(Path(scratch).resolve(), index)
         _copy(gathered.files, space.files)
-        own = sorted(gathered.files.keys() - gathered.downloads.keys())
         if gathered.renamed:
-            _rename_paths(space.files / index.study, gathered.renamed)
-            say(f"The archive's study has relative paths for {listing(gathered.renamed, 4)}.")
+            _rename_paths(space.study, gathered.renamed)
+            print(f"The archive's study has relative paths for {listing(gathered.renamed, 4)}.")
         _refuse_clues(space.files, dict.fromkeys(own, paths + names))
-        if not space.is_complete(index):
+        if not space.is_complete():
             raise InputError(
                 "a copy of the study does not stand alone, so nothing was packed. Let its code "
                 "name each file from `Path(__file__).parent`, with no absolute path or `~`."
             )
-        made = _results(_rerun(plan, space, index, cores) if gathered.renamed else plan.folder)
+        made = _results(_rerun(plan, space, cores) if gathered.renamed else plan.folder)
         _copy(made, space.files)
         # Our own words may spell a name, as the column `mark` does.
         _refuse_clues(space.files, {n: paths + names if "/own_" in n else paths for n in made})
@@ -68,22 +68,30 @@ def pack(study: str, archive: Path, results: Path, cores: str, blind: bool, say:
         for name in ("README.md", *own, *sorted(made)):
             index.files[name] = file_digest(space.files / name)
         write_archive(archive, space.files, index)
-    if fonts := [Path(name).name for name in own if name.startswith(f"{FONTS}/")]:
-        say(f"Warning: it holds the fonts {listing(fonts, 4)}. Check that you may pass them on.")
-    if any(not used.items() <= index.versions.items() for used in manifest["simulated_with"]):
-        say(
+    print(*_describe(archive, index, manifest["simulated_with"]), sep="\n")
+
+
+def _describe(archive: Path, index: Index, simulated_with: list[dict[str, str]]) -> Iterator[str]:
+    if fonts := [Path(name).name for name in index.files if name.startswith(f"{FONTS}/")]:
+        yield f"Warning: it holds the fonts {listing(fonts, 4)}. Check that you may pass them on."
+    if any(not used.items() <= index.versions.items() for used in simulated_with):
+        yield (
             "Warning: some runs were made with another NumPy or Numba, and may not verify. "
             "`duelbudget run STUDY --forcerun simulate` makes them afresh."
         )
-    return index
+    size = archive.stat().st_size
+    yield f"Wrote {archive}: {counted(len(index.files), 'file')} in {size:,} bytes."
+    yield from (f"  {name}" for name in index.files if not name.startswith(f"{RESULTS}/"))
+    yield from (f"  {name}, as an address and a checksum" for name in index.downloads)
+    yield f"Before you send it, run: duelbudget verify {shlex.quote(str(archive))}"
 
 
-def _finished_plan(study: Path, results: Path, cores: str, say: Say) -> Plan:
+def _finished_plan(study: Path, results: Path, cores: str) -> Plan:
     """The study is run first, unless all its results are current."""
     arguments = study, results / study.stem, RAW_DATA / "cars", None
     if _is_finished(plan := make_plan(*arguments)):
         return plan
-    say(f"{plan.folder} has no current results, so the study is run first.")
+    print(f"{plan.folder} has no current results, so the study is run first.")
     if not run_module("duelbudget", "run", study, f"--results={results}", "--cores", cores):
         raise InputError("the study did not run, so nothing was packed.")
     if not _is_finished(plan := make_plan(*arguments)):
@@ -104,11 +112,11 @@ def _copy(files: Mapping[str, UsedFile], folder: Path) -> None:
                 raise InputError(f"{source} changed while it was being packed. Start again.")
 
 
-def _rerun(plan: Plan, space: Workspace, index: Index, cores: str) -> Path:
+def _rerun(plan: Plan, space: Workspace, cores: str) -> Path:
     """The report quotes the study, so a copy of the results is brought up to date with its text."""
-    folder = Path(shutil.copytree(plan.folder, space.results(index)))
+    folder = Path(shutil.copytree(plan.folder, space.results))
     (folder / PLAN).unlink()  # which ties the folder to the study's old place
-    if not space.run(index, cores, "all"):
+    if not space.run(cores, "all"):
         raise InputError("a copy of the study did not run, so nothing was packed.")
     return folder
 

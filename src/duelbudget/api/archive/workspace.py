@@ -12,8 +12,10 @@ from pathlib import Path
 from duelbudget.api.archive.index import Index
 from duelbudget.pipeline.failures import plain_errors
 from duelbudget.support.errors import InputError
+from duelbudget.support.files import write_text
 from duelbudget.support.locations import SHIPPED_CARS
 
+MEMBERS = "archive"
 _FOLDERS = (
     *("HOME", "TMPDIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR"),
     *("DUELBUDGET_CACHE", "NUMBA_CACHE_DIR", "MPLCONFIGDIR"),
@@ -23,34 +25,31 @@ _FONTCONFIG = '<fontconfig><cachedir prefix="xdg">fontconfig</cachedir></fontcon
 
 
 class Workspace:
-    """`files` is for the archive's members, and the rest of the folder for what a run writes."""
+    """A folder with the archive's members in `MEMBERS`. The rest is for what a run writes."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder.resolve()
-        self.files, self._home = self.folder / "archive", self.folder / "home"
-        for made in (self.files, self._home):
-            made.mkdir()
-        (self._home / "fonts.conf").write_text(_FONTCONFIG)
+    def __init__(self, folder: Path, index: Index) -> None:
+        self.folder, self.files, self._home = folder, folder / MEMBERS, folder / "home"
+        self.study, self.working = self.files / index.study, self.files / index.working_directory
+        self.results = folder / "results" / self.study.stem
+        self._import_path = [self.files / name for name in index.import_path]
+        write_text(self._home / "fonts.conf", _FONTCONFIG)
 
-    def results(self, index: Index) -> Path:
-        return self.folder / "results" / Path(index.study).stem
-
-    def is_complete(self, index: Index) -> bool:
+    def is_complete(self) -> bool:
         """Whether the study loads here, from the archive's files alone. If not, it prints why."""
-        return self._python(index, __name__, self.files / index.study, self.files)
+        return self._python(__name__, self.study, self.files)
 
-    def run(self, index: Index, cores: str, target: str) -> bool:
-        options = "--cores", cores, "--results", self.folder / "results"
-        return self._python(index, "duelbudget", "run", self.files / index.study, target, *options)
+    def run(self, cores: str, target: str) -> bool:
+        options = "--cores", cores, "--results", self.results.parent
+        return self._python("duelbudget", "run", self.study, target, *options)
 
-    def _python(self, index: Index, *arguments: str | Path) -> bool:
-        (working := self.files / index.working_directory).mkdir(parents=True, exist_ok=True)
-        return run_module(*arguments, working=working, environment=self._environment(index))
+    def _python(self, *arguments: str | Path) -> bool:
+        self.working.mkdir(parents=True, exist_ok=True)
+        return run_module(*arguments, working=self.working, environment=self._environment())
 
-    def _environment(self, index: Index) -> dict[str, str]:
+    def _environment(self) -> dict[str, str]:
         kept = {key: text for key, text in os.environ.items() if not key.startswith("SNAKEMAKE_")}
         inherited = filter(None, kept.get("PYTHONPATH", "").split(os.pathsep))
-        path = [*(self.files / name for name in index.import_path), *map(Path, inherited)]
+        path = [*self._import_path, *map(Path, inherited)]
         ours = {
             "XDG_DATA_HOME": str(self.files),  # Matplotlib looks in its `fonts`
             "FONTCONFIG_FILE": str(self._home / "fonts.conf"),
@@ -65,6 +64,7 @@ def run_module(
     *arguments: str | Path, working: Path | None = None, environment: dict[str, str] | None = None
 ) -> bool:
     """Whether it succeeds. Its progress and errors reach the terminal, but not its tables."""
+    sys.stdout.flush()  # so that our lines come before its own
     command = [sys.executable, "-P", "-m", *arguments]
     silent = subprocess.DEVNULL
     done = subprocess.run(command, cwd=working, env=environment, stdin=silent, stdout=silent)
