@@ -62,6 +62,7 @@ def test_a_large_grid_makes_few_jobs_and_a_long_run_many(tmp_path):
     wide, long = (load_design(write_study(tmp_path / "s.yaml", study)) for study in (wide, long))
     assert len(plan_batches(wide, {})) == 1
     assert len(plan_batches(long, {})) >= 25
+    assert len(plan_batches(wide, {}, job_seconds=1e12)) == 1
 
 
 def test_requests_grow_with_the_job_and_on_retry():

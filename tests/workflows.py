@@ -1,13 +1,11 @@
 """Running the workflow as a user would, from the checkout or from a copy that a test may edit."""
 
-import compileall
 import csv
 import re
 import shutil
 import subprocess
 import sys
 from collections import Counter
-from py_compile import PycInvalidationMode
 
 import yaml
 from problems import ROOT
@@ -39,9 +37,6 @@ def copy_of_the_project(folder):
     for name in ("src", "scripts", "workflow", "config", "data"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("raw"))
     shutil.copy(ROOT / "Snakefile", folder)
-    # Checked by hash, the bytecode outlasts the new times of further copies.
-    mode = PycInvalidationMode.CHECKED_HASH
-    compileall.compile_dir(folder / "src", force=True, quiet=1, invalidation_mode=mode)
     (folder / "profiles").symlink_to("workflow/profiles")
     return folder
 

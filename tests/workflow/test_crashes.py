@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 import pytest
 from workflows import command, contents, rules_run, small_study, snakemake, write_study
 
+import duelbudget
+
 PRIVATE_MOUNTS = ["unshare", "--map-root-user", "--mount"]
 WAITING = """\
 import time
@@ -42,14 +44,15 @@ def prepare(folder):
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
     folder = prepare(tmp_path_factory.mktemp("undisturbed"))
-    snakemake(folder, "tables")
-    return contents(folder / "results/study/tables")
+    duelbudget.simulate(duelbudget.load(folder / "study.yaml")).write_tables(folder / "tables")
+    return contents(folder / "tables")
 
 
 @contextmanager
 def half_done(folder):
     """A run with one batch stored and one under way."""
     (prepare(folder) / "hold").touch()
+    (folder / "started").unlink(missing_ok=True)
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     # A shell's background jobs ignore Ctrl-C, and would pass that on.
     with subprocess.Popen(
@@ -76,16 +79,17 @@ def half_done(folder):
                 os.killpg(process.pid, signal.SIGKILL)
 
 
-@pytest.mark.parametrize("blow", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill-9"])
-def test_the_same_command_resumes(tmp_path, undisturbed, blow):
-    with half_done(tmp_path) as process:
-        os.killpg(process.pid, blow)
-        assert process.wait(120) != 0
-    (kept,) = (tmp_path / "results/study/runs").iterdir()
-    written = kept.stat().st_mtime_ns
+def test_the_same_command_resumes_after_ctrl_c_and_after_kill_9(tmp_path, undisturbed):
+    stamps = set()
+    for blow in (signal.SIGINT, signal.SIGKILL):
+        with half_done(tmp_path) as process:
+            os.killpg(process.pid, blow)
+            assert process.wait(120) != 0
+        (kept,) = (tmp_path / "results/study/runs").iterdir()
+        stamps.add(kept.stat().st_mtime_ns)
 
     assert rules_run(snakemake(tmp_path, "tables")) == {"simulate": 1, "assemble_tables": 1}
-    assert kept.stat().st_mtime_ns == written
+    assert stamps == {kept.stat().st_mtime_ns}
     assert contents(tmp_path / "results/study/tables") == undisturbed
 
 
@@ -145,4 +149,3 @@ def test_bad_input_stops_the_run_before_any_simulation(tmp_path):
 
     write_study(tmp_path / "study.yaml", study | {"sead": 1})
     assert "sead: unknown key. Did you mean 'seed'?" in snakemake(tmp_path, succeeds=False)
-    assert "unknown key 'result'" in snakemake(tmp_path, config=["result=x"], succeeds=False)

@@ -6,13 +6,14 @@ These tests use the checkout's results folder, so after `make` they simulate not
 import json
 import math
 import runpy
+import shutil
 from functools import cache
 
 import numpy as np
 import pytest
 import yaml
 from problems import ROOT
-from workflows import contents, keeps_released_rows, rows, snakemake
+from workflows import contents, keeps_released_rows, rows, rules_run, snakemake
 
 from duelbudget.support.fingerprint import file_digest
 
@@ -104,8 +105,9 @@ def test_figures_embed_truetype_fonts(published):
 def test_the_raw_survey_gives_the_same_matrices_and_numbers(published, shared_data, tmp_path):
     (tmp_path / "data/raw").mkdir(parents=True)
     (tmp_path / "data/raw/cars").symlink_to(shared_data / "cars")
-    snakemake(tmp_path, study="published")
     raw = tmp_path / "results/published"
+    shutil.copytree(published / "runs", raw / "runs")
+    assert "simulate" not in rules_run(snakemake(tmp_path, study="published"))
     inputs = json.loads((raw / "manifest.json").read_text())["inputs"]
     assert "prefs1.csv" in {entry["file"] for entry in inputs}
     for part in ("survey", "matrices", "tables"):

@@ -28,7 +28,7 @@ def test_it_follows_the_folder(project, finished):
 
     shutil.copytree(project.results, project.results.with_name("other"))
     project.run()
-    assert project.rules == {"write_front_page"}
+    assert not project.rules
     assert b"other/report.html" in index.read_bytes()
     shutil.rmtree(project.results.with_name("other"))
     (project.results / "report.html").unlink()
@@ -36,7 +36,7 @@ def test_it_follows_the_folder(project, finished):
     assert index.read_bytes() == first
 
     project.edit("study.yaml", "seed: 3", "seed: 4")
-    project.run("results/study/tables/arms.csv")
+    project.run("results/study/store/plan.json")
     assert "No study in this folder is finished" in index.read_text()
 
 

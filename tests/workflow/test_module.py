@@ -47,10 +47,11 @@ def prepare(folder, results="out/study", prefix=""):
     return study
 
 
-def test_it_makes_everything_once_and_nothing_stays_stale(tmp_path):
-    study = prepare(tmp_path)
+def test_it_makes_everything_once_under_its_prefix_and_nothing_stays_stale(tmp_path):
+    study = prepare(tmp_path, "mine/out/study", 'prefix: "mine"')
     assert {"duel_preprocess_survey", "duel_simulate", "copy"} <= set(rules_run(run(tmp_path)))
-    assert (tmp_path / "out/study/report.html").is_file()
+    assert (tmp_path / "mine/out/study/report.html").is_file()
+    assert not (tmp_path / "out").exists()
     assert "Nothing to be done" in run(tmp_path)
     first = rows(tmp_path / "copy.csv")
 
@@ -69,8 +70,8 @@ def test_it_makes_everything_once_and_nothing_stays_stale(tmp_path):
     assert rows(tmp_path / "copy.csv")[0]["repetitions"] == "2"
 
 
-def test_a_prefix_moves_all_its_files(tmp_path):
-    prepare(tmp_path, "mine/out/study", 'prefix: "mine"')
-    run(tmp_path)
-    assert (tmp_path / "mine/out/study/report.html").is_file()
-    assert not (tmp_path / "out").exists()
+def test_it_needs_no_prefix(tmp_path):
+    prepare(tmp_path)
+    output = run(tmp_path, "--dry-run")
+    assert {"duel_preprocess_survey", "duel_simulate", "copy"} <= set(rules_run(output))
+    assert "output: out/study/report.html" in output

@@ -3,23 +3,29 @@
 import os
 import shutil
 import time
+import zipfile
 
+import numpy as np
 import pytest
 from projects import study
 from workflows import SHOP, contents, rows, rules_run, write_study
 
+from duelbudget import InputError, open_results, read_runs
 
-def test_copying_and_touching_files_reruns_nothing(project):
+
+def test_copying_a_dry_run_and_touching_files_rerun_nothing(project, finished):
+    project.copy_the_code()
+    project.edit("study.yaml", "seed: 3", "seed: 4")
+    project.run("results/study/tables/regret.csv", "--dry-run")
+    assert {"simulate", "assemble_tables"} <= project.rules
+    project.edit("study.yaml", "seed: 4", "seed: 3")
     project.run()
     assert "Nothing to be done" in project.output
-    outputs_first = [
-        "results/**/figures*",
-        "results/**/tables*",
-        "results/**/*.npz",
-        "*.*",
-        "src/**/*.py",
-    ]
-    for age, pattern in enumerate([*outputs_first, "results/**/matrices*", "scripts/*"]):
+    assert contents(project.results / "tables") == contents(finished.results / "tables")
+
+    outputs = ["results/**/figures*", "results/**/tables*", "results/**/*.npz"]
+    patterns = [*outputs, "*.*", "src/**/*.py", "results/**/matrices*", "scripts/*"]
+    for age, pattern in enumerate(patterns):
         for path in project.folder.glob(pattern):
             os.utime(path, (time.time() + age, time.time() + age))
     project.run()
@@ -27,21 +33,27 @@ def test_copying_and_touching_files_reruns_nothing(project):
 
 
 def test_a_style_edit_redraws_and_never_simulates(project, finished):
+    project.copy_the_code()
     project.edit("src/duelbudget/report/figures/style.py", '"font.size": 8', '"font.size": 11')
     project.run()
     assert project.rules == {"draw_figures", "write_report"}
     assert contents(project.results / "figures") != contents(finished.results / "figures")
 
 
-def test_the_figures_target_redraws_from_stored_runs(project, finished):
+def test_the_figures_target_redraws_from_stored_runs_though_their_data_has_moved(project, finished):
+    (project.folder / "votes.csv").rename(project.folder / "ballots.csv")
+    project.edit("study.yaml", "votes.csv", "ballots.csv")
+    assert "write_report" in project.stale_steps()
     shutil.rmtree(project.results / "figures")
     shutil.rmtree(project.results / "tables")
     project.run("figures")
     assert "simulate" not in project.rules
     assert contents(project.results / "figures") == contents(finished.results / "figures")
+    assert "votes.csv" not in (project.results / "report.html").read_text()
 
 
 def test_a_policy_edit_reruns_that_policy_with_no_stale_compiled_code(project):
+    project.copy_the_code()
     old = "return any_arm(arms, rng), any_arm(arms, rng)"
     project.edit("src/duelbudget/policies/uniform.py", old, "return 2, 2")
     project.run("tables")
@@ -50,17 +62,19 @@ def test_a_policy_edit_reruns_that_policy_with_no_stale_compiled_code(project):
 
 
 def test_a_helper_edit_reruns_its_callers_with_no_stale_compiled_code(project):
+    project.copy_the_code()
     project.edit("src/duelbudget/policies/kernels/draws.py", "int(rng.random() * arms)", "1")
     project.run("tables")
     assert {policy for _, policy in project.simulated} == {"uniform", "grid"}
     assert project.reward("uniform") == pytest.approx(300 * 2 * 0.55, rel=0.01)
 
 
-@pytest.mark.parametrize(
-    ("file", "old", "new"), [("helper.py", "2", "1"), ("mine.py", "ARM, ARM", "1,   1  ")]
-)
-def test_editing_a_users_policy_or_its_helper_reruns_it_alone(project, file, old, new):
-    project.edit(file, old, new)
+def test_editing_a_users_policy_or_its_helper_reruns_it_alone(project):
+    project.edit("mine.py", "ARM, ARM", "1,   1  ")
+    assert project.to_simulate() == {("shop", "mine"), ("voted", "mine")}
+    project.edit("mine.py", "1,   1  ", "ARM, ARM")
+    assert not project.to_simulate()
+    project.edit("helper.py", "2", "1")
     project.run("tables")
     assert project.simulated == {("shop", "mine"), ("voted", "mine")}
     assert project.rules == {"simulate", "assemble_tables"}
@@ -69,7 +83,7 @@ def test_editing_a_users_policy_or_its_helper_reruns_it_alone(project, file, old
 
 def test_changed_data_reruns_what_is_downstream_and_withdraws_the_rest(project):
     project.edit("votes.csv", "c,b", "b,c")
-    project.run("tables")
+    project.run("results/study/tables/regret.csv")
     assert project.simulated == {("voted", policy) for policy in study()["policies"]}
     assert rows(project.results / "matrices/voted.csv")[1]["c"] == "1"
     assert not (project.results / "report.html").exists()
@@ -94,11 +108,11 @@ def test_additions_simulate_only_what_is_new_and_removals_nothing(project, finis
         assert contents(project.results / part) == contents(finished.results / part)
 
 
-@pytest.mark.parametrize("target", ["tables/regret.csv", "tables/regret.tex", "figures/spend.png"])
-def test_a_stale_file_named_as_the_target_is_rebuilt(project, finished, target):
-    project.edit("study.yaml", "seed: 3", "seed: 4")
-    project.run(f"results/study/{target}")
-    assert (project.results / target).read_bytes() != (finished.results / target).read_bytes()
+def test_a_stale_table_named_as_the_target_is_rebuilt(project, finished):
+    project.edit("study.yaml", "repetitions: 6", "repetitions: 2")
+    project.run("results/study/tables/regret.tex")
+    for table in ("tables/regret.tex", "tables/regret.csv"):
+        assert (project.results / table).read_bytes() != (finished.results / table).read_bytes()
 
 
 def test_one_figure_is_made_alone_with_what_it_needs(project, finished):
@@ -123,15 +137,21 @@ def test_a_figure_may_be_named_beside_all_and_one_that_is_lost_is_drawn_alone(pr
     assert contents(project.results / "figures") == contents(finished.results / "figures")
 
 
-def test_a_figure_that_is_left_out_is_drawn_by_name_and_never_stays_stale(project):
-    figure = project.results / "figures/quality_cost.pdf"
-    assert not figure.exists()
-    project.run(str(figure.relative_to(project.folder)))
+def test_a_figure_is_drawn_by_name_even_if_left_out_and_never_stays_stale(project, finished):
+    left_out, spend = project.results / "figures/quality_cost.pdf", "figures/spend.png"
+    assert not left_out.exists()
+    project.run(str(left_out.relative_to(project.folder)))
     assert project.rules == {"draw_figure"}
-    assert figure.exists()
-    project.edit("study.yaml", "budget: 240", "budget: 200")
-    project.run("tables")
-    assert not figure.exists()
+    assert left_out.exists()
+    project.edit("study.yaml", "seed: 3", "seed: 4")
+    project.run(f"results/study/{spend}")
+    assert not left_out.exists()
+    assert (project.results / spend).read_bytes() != (finished.results / spend).read_bytes()
+
+
+def test_a_file_of_a_step_that_the_study_lacks_is_refused(project):
+    project.run("results/study/survey/wins.csv", succeeds=False)
+    assert "study.yaml has no use for preprocess_survey" in project.output
 
 
 def test_a_run_starts_with_its_estimate(finished):
@@ -139,19 +159,9 @@ def test_a_run_starts_with_its_estimate(finished):
     assert "Estimate: 48 runs to simulate" in before_any_job  # 2 instances, 4 policies, 6 each
 
 
-def test_a_dry_run_deletes_nothing(project, finished):
-    project.edit("study.yaml", "seed: 3", "seed: 4")
-    project.run("--dry-run")
-    assert "simulate" in project.rules
-    project.edit("study.yaml", "seed: 4", "seed: 3")
-    project.run()
-    assert "Nothing to be done" in project.output
-    assert contents(project.results / "tables") == contents(finished.results / "tables")
-
-
 def test_a_failed_run_leaves_no_old_table_behind(project):
     project.edit("helper.py", "2", "7")
-    project.run(succeeds=False)
+    project.run("tables", succeeds=False)
     assert (
         "policy mine on shop: mine.py:Mine, in round 1 of repetition 0 with seed 3"
         in project.output
@@ -159,46 +169,55 @@ def test_a_failed_run_leaves_no_old_table_behind(project):
     assert not list(project.results.glob("tables/regret.*"))
 
 
-def test_damaged_files_are_named_and_rebuilt(project, finished):
-    cut, flipped = sorted(project.results.glob("runs/*.npz"))
-    cut.write_bytes(cut.read_bytes()[:-100])
-    data = bytearray(flipped.read_bytes())
-    data[len(data) // 2] ^= 1
-    flipped.write_bytes(data)
+def test_damaged_and_changed_files_are_named_and_rebuilt(project, finished):
+    cut, changed = sorted(project.results.glob("runs/*.npz"))
+    whole = cut.read_bytes()
+    flipped = bytearray(whole)
+    flipped[len(whole) // 2] ^= 1
+    cut.write_bytes(flipped)
+    assert project.plan().damaged == [cut.stem]
+    cut.write_bytes(whole)
+
+    with np.load(changed) as archive:
+        members = dict(archive)
+    with zipfile.ZipFile(changed, "w") as archive:
+        archive.writestr("index.json", members.pop("index.json"))
+        for name, array in members.items():
+            with archive.open(f"{name}.npy", "w") as member:
+                np.save(member, array * 2 if name == "reward" else array)
+    for opening, path in ((read_runs, changed), (open_results, project.results)):
+        with pytest.raises(InputError, match=f"{changed.name} is .* changed"):
+            opening(path)
+
+    cut.write_bytes(whole[:-100])
     for name in ("tables/regret.csv", "store/optima.json"):
         os.truncate(project.results / name, 200)
-    project.run()
+    project.run("tables")
     assert f"{cut.name} is damaged" in project.output
-    assert f"{flipped.name} is damaged" in project.output
+    assert f"{changed.name} is damaged" in project.output
     assert contents(project.results / "tables") == contents(finished.results / "tables")
 
 
-def test_runs_that_are_made_again_reach_the_tables_and_figures(project, monkeypatch):
-    project.edit("helper.py", "2", "int(__import__('os').environ['ARM'])")  # which nothing tracks
-    monkeypatch.setenv("ARM", "2")
-    project.run()
-    figures = contents(project.results / "figures")
+def test_runs_that_are_made_again_reach_the_tables_and_figures(project, finished, monkeypatch):
     for file in project.results.glob("runs/*"):  # as a copy may leave them
         file.touch()
+    own = [project.results / name for name in ("changes/1/a.txt", "runs/mine.npz", "runs/a.txt")]
+    for file in own:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("mine")
     monkeypatch.setenv("ARM", "1")
     project.run("tables", "--forcerun", "simulate")
     assert project.reward("mine") == pytest.approx(300 * 2 * 0.55, rel=0.01)
     assert not (project.results / "report.html").exists()
     assert not contents(project.results / "figures")
+    assert [file.read_text() for file in own] == ["mine"] * 3
 
     monkeypatch.setenv("ARM", "0")
     shutil.rmtree(project.results / "runs")
-    project.run()
+    project.run("results/study/figures/spend.png")
     assert project.reward("mine") < 300 * 2 * 0.55  # the dearest arm soon spends the budget
-    assert contents(project.results / "figures") != figures
-
-
-def test_moving_a_data_file_simulates_nothing(project):
-    (project.folder / "votes.csv").rename(project.folder / "ballots.csv")
-    project.edit("study.yaml", "votes.csv", "ballots.csv")
-    project.run()
-    assert "simulate" not in project.rules
-    assert "votes.csv" not in (project.results / "report.html").read_text()
+    drawn, before = (contents(each.results / "figures") for each in (project, finished))
+    assert drawn["spend.png"] != before["spend.png"]
 
 
 @pytest.mark.parametrize("lost", ["provenance", "store"])

@@ -41,8 +41,15 @@ def backwards(value):
     return value
 
 
-def test_cores_blocks_and_order_change_no_byte_of_a_table_or_figure(plain, tmp_path):
-    other = run(tmp_path, backwards(study()), cores=1, config=["job_seconds=0.008"])
+def test_cores_blocks_order_and_added_repetitions_change_no_byte(plain, tmp_path):
+    options = {"cores": 1, "config": ["job_seconds=0.008"]}
+    target = "results/study/tables/regret.csv"
+    first = contents(run(tmp_path, backwards(study(repetitions=2)), target, **options) / "runs")
+    other = run(tmp_path, backwards(study()), **options)
+    assert first.items() < contents(other / "runs").items()
+    added = (file for file in (other / "runs").iterdir() if file.name not in first)
+    blocks = [block for file in added for block in duelbudget.read_runs(file)]
+    assert {each for block in blocks for each in range(block.start, block.stop)} == {2, 3, 4, 5}
     assert len(contents(other / "runs")) > 2 * len(contents(plain / "runs"))
     assert contents(other / "tables") == contents(plain / "tables")
     assert contents(other / "figures") == contents(plain / "figures")
@@ -53,21 +60,12 @@ def test_neighbours_change_no_row(plain, tmp_path):
     crowded["instances"]["another"] = SHOP
     crowded["policies"]["another"] = {"algorithm": "dts"}
     crowded["policies"]["grid"]["eta"].append(0.03)
-    other = run(tmp_path, crowded, "tables")
+    duelbudget.simulate(duelbudget.load(crowded)).write_tables(tmp_path / "tables")
     for table in ("regret", "curves", "opt", "tuning", "plays"):
         before, after = (
-            (f / f"tables/{table}.csv").read_text().splitlines() for f in (plain, other)
+            (f / f"tables/{table}.csv").read_text().splitlines() for f in (plain, tmp_path)
         )
         assert [line for line in after if "another" not in line and "=0.03" not in line] == before
-
-
-def test_raising_repetitions_keeps_the_runs_already_made(plain, tmp_path):
-    first = contents(run(tmp_path, study(repetitions=2), "tables") / "runs")
-    folder = run(tmp_path, study(), "tables")
-    assert first.items() < contents(folder / "runs").items()
-    added = (file for file in (folder / "runs").iterdir() if file.name not in first)
-    assert {(b.start, b.stop) for file in added for b in duelbudget.read_runs(file)} == {(2, 6)}
-    assert contents(folder / "tables") == contents(plain / "tables")
 
 
 def test_the_api_gives_the_pipelines_numbers(plain):

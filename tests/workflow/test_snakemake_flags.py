@@ -13,6 +13,7 @@ from workflows import SHOP, contents, small_study, snakemake, write_study
 from duelbudget import InputError
 from duelbudget.pipeline.command_line import CommandLine
 from duelbudget.pipeline.lock import lock
+from duelbudget.pipeline.settings import Settings
 
 
 def users_files(results):
@@ -82,7 +83,7 @@ def test_snakemakes_own_report_holds_the_figures_and_tables(project):
 def test_the_command_prints_the_table_of_the_directory_that_it_ran_in(project):
     other = study() | {"policies": {"elsewhere": {"algorithm": "uniform"}}}
     write_study(project.folder / "study.yaml", other)
-    printed = duelbudget(project, "tables", "-d", "other")
+    printed = duelbudget(project, "results/study/tables/regret.csv", "-d", "other")
     assert "elsewhere" in printed
     assert "vigilant" not in printed
     assert "Tables and figures are in other/results/study" in printed
@@ -101,7 +102,7 @@ def test_the_jobs_do_not_depend_on_the_cores(tmp_path):
 def test_a_sites_memory_per_core_does_not_replace_what_a_job_needs(project):
     project.edit("study.yaml", "seed: 3", "seed: 4")
     site = "--profile", "slurm", "--default-resources", "slurm_account=lab", "mem_mb_per_cpu=500"
-    printed = duelbudget(project, "-n", *site)
+    printed = duelbudget(project, "-nR", "simulate", *site)  # short flags may be joined
     for rule in ("simulate", "assemble_tables"):
         asked = re.search(rf"rule {rule}:.*?resources: (.*?)$", printed, re.S | re.M)[1]
         assert "mem_mb_per_cpu" not in asked
@@ -121,8 +122,22 @@ def test_a_job_that_a_profile_forces_counts_as_forced(tmp_path):
     for arguments in (["-pR", "duel_simulate"], ["--profile", str(tmp_path)]):
         command = CommandLine(arguments)
         assert command.forces("simulate")
-        assert not (command.forces_all or command.forces("solve_optima"))
-    assert not CommandLine(["simulate", "--cores", "2"]).forces_any
+        assert not command.forces("solve_optima")
+    assert CommandLine(["-nF"]).forces("solve_optima")
+    assert not CommandLine(["simulate", "--cores", "2", "-dfolder"]).forces_any
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"result": "x"}, "unknown key 'result'"),
+        ({"studies": []}, "`studies` is empty"),
+        ({"study": "paper", "results": None}, "`results` is empty"),
+    ],
+)
+def test_a_bad_setting_is_named(config, message):
+    with pytest.raises(InputError, match=message):
+        Settings(config)
 
 
 def test_snakemake_itself_stops_at_array_jobs_and_at_a_remote_folder(tmp_path):

@@ -5,23 +5,30 @@ import os
 import py_compile
 import re
 import shutil
-import zipfile
-from functools import partial
 from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
 
-import numpy as np
 import pytest
 from projects import MINE
 from workflows import contents, rows, small_study, snakemake, write_study
 
-import duelbudget
-from duelbudget import open_results
-from duelbudget.pipeline.runs import read_index
-
 ON_ARM_1 = pytest.approx(300 * 2 * 0.55, rel=0.01)
 MINE_ALONE = {("shop", "mine"), ("voted", "mine")}
+READING = """\
+import importlib, pathlib, sys
+from chooser import ARM
+
+HERE = pathlib.Path(__file__).parent
+sys.path.append(str(HERE / "lib"))
+
+class Mine:
+    def __init__(self, setting, rng): pass
+    def update(self, x, y, won, u, v): pass
+    def select(self):
+        arm = max(ARM, importlib.import_module("late").ARM, int((HERE / "arm.txt").read_text()))
+        return arm, arm
+"""
 
 
 def test_a_repointed_link_to_a_policy_reruns_it(project):
@@ -29,8 +36,7 @@ def test_a_repointed_link_to_a_policy_reruns_it(project):
     link.rename(project.folder / "first.py")
     (project.folder / "second.py").write_text(MINE.replace("ARM, ARM", "1, 1"))
     link.symlink_to("first.py")
-    project.run("tables")
-    assert not project.simulated
+    assert not project.to_simulate()
 
     link.unlink()
     link.symlink_to("second.py")
@@ -38,13 +44,21 @@ def test_a_repointed_link_to_a_policy_reruns_it(project):
     assert (project.simulated, project.reward("mine")) == (MINE_ALONE, ON_ARM_1)
 
 
-def test_a_helper_that_is_imported_only_in_play_is_tracked(project):
-    """The policy has a BOM, and reaches by sys.path and importlib a helper with old bytecode."""
-    late = "__import__('importlib').import_module('late').ARM"
-    start = "import sys, pathlib\nsys.path.append(str(pathlib.Path(__file__).parent / 'lib'))\n"
-    (project.folder / "mine.py").write_text(
-        start + MINE.replace("ARM, ARM", f"{late}, {late}"), encoding="utf-8-sig"
-    )
+def test_a_policys_late_helper_data_file_and_package_are_tracked(project, monkeypatch):
+    """The policy has a BOM, and its helper has old bytecode."""
+    site = project.folder.parent / "site-packages"
+
+    def install(version, arm):
+        shutil.rmtree(site, ignore_errors=True)
+        (record := site / f"chooser-{version}.dist-info").mkdir(parents=True)
+        (record / "METADATA").write_text(f"Name: chooser\nVersion: {version}\n")
+        (site / "chooser.py").write_text(f"ARM = {arm}\n")
+
+    install("1.0", 2)
+    monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
+    monkeypatch.syspath_prepend(site)
+    (project.folder / "mine.py").write_text(READING, encoding="utf-8-sig")
+    (project.folder / "arm.txt").write_text("2")
     (project.folder / "lib").mkdir()
     (project.folder / "lib/late.py").write_text("ARM = 2\n")
     py_compile.compile(project.folder / "lib/late.py")
@@ -52,13 +66,30 @@ def test_a_helper_that_is_imported_only_in_play_is_tracked(project):
     project.run("tables")
     assert "Nothing to be done" in project.output
 
-    project.edit("lib/late.py", "2", "1")
-    project.run("tables")
-    assert (project.simulated, project.reward("mine")) == (MINE_ALONE, ON_ARM_1)
+    for name in ("lib/late.py", "arm.txt"):
+        project.edit(name, "2", "1")
+        assert project.to_simulate() == MINE_ALONE
+        project.edit(name, "1", "2")
+        assert not project.to_simulate()
+    install("1.1", 1)
+    assert project.to_simulate() == MINE_ALONE
+
+    for name in ("lib/late.py", "arm.txt"):
+        project.edit(name, "2", "1")
+    project.edit("study.yaml", "repetitions: 6", "repetitions: 7")
+    project.run()
+    # Old runs never join new ones.
+    assert {(b.start, b.stop) for b in project.blocks if b.policy == "mine"} == {(0, 7)}
+    assert project.reward("mine") == ON_ARM_1
+    manifest = json.loads((project.results / "manifest.json").read_text())
+    dependencies = manifest["policy_dependencies"]["mine.py"]
+    assert dependencies["arm.txt"] == sha256(b"1").hexdigest()
+    assert dependencies["package:chooser"].startswith("1.1")
 
 
 @pytest.mark.parametrize("rule", ["solve_optima", "simulate", "write_report"])
 def test_an_edited_script_reruns_its_rule(project, rule):
+    project.copy_the_code()
     project.edit(f"scripts/{rule}.py", "\nwith job(", "\nprint()\nwith job(")
     project.run("--dry-run")
     assert rule in project.rules
@@ -66,6 +97,7 @@ def test_an_edited_script_reruns_its_rule(project, rule):
 
 
 def test_comments_docstrings_and_reworded_errors_simulate_nothing(project):
+    project.copy_the_code()
     for file in (*project.folder.glob("src/**/*.py"), *project.folder.glob("scripts/*.py")):
         text = re.sub(r'(\A|:\n *)"""', r'\1"""Edited.\n', file.read_text())
         text = re.sub(r'(raise InputError\(\s*f?")', r"\1Alas, ", text)
@@ -75,71 +107,18 @@ def test_comments_docstrings_and_reworded_errors_simulate_nothing(project):
     assert "simulate" not in project.rules
 
 
-def test_a_policys_data_file_is_tracked_so_old_runs_never_join_new_ones(project):
-    arm = "int((__import__('pathlib').Path(__file__).parent / 'arm.txt').read_text())"
-    (project.folder / "mine.py").write_text(MINE.replace("ARM, ARM", f"{arm}, {arm}"))
-    (project.folder / "arm.txt").write_text("2")
-    project.run("tables")
-    project.edit("arm.txt", "2", "1")
-    project.edit("study.yaml", "repetitions: 6", "repetitions: 7")
-    project.run()
-    assert {(b.start, b.stop) for b in project.blocks if b.policy == "mine"} == {(0, 7)}
-    assert project.reward("mine") == ON_ARM_1
-    manifest = json.loads((project.results / "manifest.json").read_text())
-    assert manifest["policy_dependencies"]["mine.py"]["arm.txt"] == sha256(b"1").hexdigest()
-
-
-def test_an_installed_package_that_a_policy_imports_is_tracked(project, monkeypatch):
-    site = project.folder.parent / "site-packages"
-
-    def install(version, arm):
-        shutil.rmtree(site, ignore_errors=True)
-        (record := site / f"chooser-{version}.dist-info").mkdir(parents=True)
-        (record / "METADATA").write_text(f"Name: chooser\nVersion: {version}\n")
-        (site / "chooser.py").write_text(f"ARM = {arm}\n")
-
-    monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
-    project.edit("mine.py", "from helper", "from chooser")
-    install("1.0", 2)
-    project.run("tables")
-    install("1.1", 1)
-    project.run("tables")
-    assert (project.simulated, project.reward("mine")) == (MINE_ALONE, ON_ARM_1)
-    (file,) = {
-        run for run, _ in project.run_files() if "1.1" in str(read_index(run)["dependencies"])
-    }
-    assert read_index(file)["dependencies"]["mine.py"]["package:chooser"].startswith("1.1")
-
-
-def test_forced_runs_replace_those_of_earlier_settings_too(project, monkeypatch):
-    project.edit("helper.py", "2", "int(__import__('os').environ['ARM'])")  # which nothing tracks
-    monkeypatch.setenv("ARM", "2")
-    project.run("tables")
+def test_forced_runs_replace_those_of_earlier_settings_too(project, finished, monkeypatch):
     project.edit("study.yaml", "seed: 3", "seed: 4")
-    project.run("tables")
+    project.run("results/study/tables/regret.csv", "--forcerun", "simulate")
+    assert not contents(project.results / "runs").keys() & contents(finished.results / "runs")
+
+    shutil.copytree(finished.results / "runs", project.results / "runs", dirs_exist_ok=True)
     monkeypatch.setenv("ARM", "1")
     (project.results / "store/problems.npz").touch()  # so that an earlier rule runs too
     project.run("tables", "--forcerun", "simulate")
-    project.edit("study.yaml", "seed: 4", "seed: 3")
-    project.run("tables")
     assert project.reward("mine") == ON_ARM_1
-
-
-def test_a_stored_run_whose_rewards_were_changed_is_refused_and_made_again(project, finished):
-    file = min(project.results.glob("runs/*.npz"))
-    with np.load(file) as archive:
-        members = dict(archive)
-    with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr("index.json", members.pop("index.json"))
-        for name, array in members.items():
-            with archive.open(f"{name}.npy", "w") as member:
-                np.save(member, array * 2 if name == "reward" else array)
-    for opening in (partial(duelbudget.read_runs, file), partial(open_results, project.results)):
-        with pytest.raises(duelbudget.InputError, match=f"{file.name} is .* changed"):
-            opening()
-    project.run("tables")
-    assert f"{file.name} is damaged" in project.output
-    assert contents(project.results / "tables") == contents(finished.results / "tables")
+    project.edit("study.yaml", "seed: 4", "seed: 3")
+    assert project.to_simulate() == project.simulated > MINE_ALONE
 
 
 def test_a_data_file_that_is_edited_and_restored_while_another_is_read_is_noticed(tmp_path):
@@ -178,14 +157,3 @@ def test_another_study_of_the_same_name_is_refused_and_deletes_nothing(project):
     project.run(study=other, succeeds=False)
     assert "results/study holds the results of" in project.output
     assert project.snapshot() == before
-
-
-def test_the_users_own_files_in_the_folder_are_left_alone(project):
-    own = [
-        project.results / name for name in ("changes/1/notes.txt", "runs/mine.npz", "runs/a.txt")
-    ]
-    for file in own:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text("mine")
-    project.run("tables", "--forcerun", "simulate")
-    assert [file.read_text() for file in own] == ["mine"] * 3
