@@ -26,6 +26,7 @@ from duelbudget.support.schema import Section
 
 # The authors' D-EXP3 scales all weights alike, so it is uniform play.
 ALIASES = {"released_dexp3": "uniform"}
+SLOW_NANOSECONDS = 200
 PLAIN_NANOSECONDS = 20_000
 LEAST_BUDGET = 1e-9  # policies divide by it
 _numbers = count(1)
@@ -75,6 +76,11 @@ class Algorithm:
     @property
     def max_resources(self) -> float:
         return float(getattr(self.code, "MAX_RESOURCES", "inf"))
+
+    @property
+    def has_plain_loop(self) -> bool:
+        """That loop saves some 4 ns a round, for which a slow policy is not compiled twice."""
+        return not self.built_in or self.nanoseconds(10, 1) <= SLOW_NANOSECONDS
 
     def nanoseconds(self, arms: int, resources: int) -> float:
         """A rough cost of one round, for sizing jobs. The first term is the environment's."""

@@ -147,7 +147,7 @@ def _cache_folder(bound: Loop, algorithm: Algorithm, variant: str) -> Path | Non
     versions = sys.version, numba.__version__, np.__version__
     frozen = "" if algorithm.built_in else frozen_digest(*_policy_names(algorithm).values())
     code = code_digest(__name__, bound.__module__), variant, algorithm.fingerprint, frozen
-    key = digest(code, cpu, overrides, versions)
+    key = digest(code, cpu, overrides, versions, str(PACKAGE))  # Numba, too, goes by the place
     try:
         root = Path(os.environ.get("DUELBUDGET_CACHE") or user_cache_path("duelbudget"))
         # By its file, so that an alias shares the loop of the policy that it stands for.

@@ -26,8 +26,6 @@ from duelbudget.support.fingerprint import digest
 
 # The study's seed, then names: the instance's, the policy's, and what the runs are for.
 Seed = tuple[int, *tuple[str, ...]]
-# The plain loop saves some 4 ns a round. A policy as slow as this is not compiled twice for that.
-SLOW_NANOSECONDS = 200
 
 
 def random_streams(seed: Seed, repetition: int) -> tuple[Generator, Generator]:
@@ -74,10 +72,9 @@ class Simulator:
         self._environment = new_environment(problem)
         self._costs = cost_draws(problem.costs.by_situation(len(problem.weights)))
         self._rewards = new_rewards(problem)
-        is_slow = algorithm.built_in and algorithm.nanoseconds(10, 1) > SLOW_NANOSECONDS
         # Only the late steps can take a tie, and the other loop is faster without a verdict.
         is_late = problem.is_delayed or bool(problem.ties or problem.first_side_bias)
-        self._variant = algorithm, self._rewards.from_plays and not is_slow, is_late
+        self._variant = algorithm, self._rewards.from_plays and algorithm.has_plain_loop, is_late
         self._loop: Loop | None = None
         if interpret or not algorithm.compiled or jit_is_disabled():
             self._loop = interpreted_loop(*self._variant)

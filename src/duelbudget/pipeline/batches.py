@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from duelbudget.model.objectives import is_additive
 from duelbudget.study.design import Design, Experiment
 from duelbudget.support.fingerprint import digest
 
@@ -22,7 +23,7 @@ class Task(NamedTuple):
     stop: int
 
 
-Loop = tuple[str, bool, bool]  # an algorithm, whether the world varies, and whether it is delayed
+Loop = tuple[str, bool, bool]  # a policy's code, and PLAIN and LATE as in `engine.loop`
 Batches = dict[str, list[Task]]  # by name: one job, and the file of runs that it writes
 
 
@@ -79,9 +80,10 @@ def loop_of(design: Design, task: Task) -> Loop:
     """Which duel loop plays it. Each is compiled once."""
     experiment = design.experiments[task.experiment]
     problem = design.problem_of(experiment)
-    varies = bool(design.instances[problem.instance_key].situation_kind)
+    policy, instance = design.policies[experiment.policy], design.instances[problem.instance_key]
+    is_plain = not instance.situation_kind and all(map(is_additive, design.objectives))
     is_late = problem.delay + problem.batch > 1 or bool(problem.ties or problem.first_side_bias)
-    return design.policies[experiment.policy].algorithm, varies, is_late
+    return policy.fingerprint, is_plain and policy.has_plain_loop, is_late
 
 
 def numbers_of(design: Design, tasks: Iterable[Task]) -> int:

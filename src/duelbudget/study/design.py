@@ -83,6 +83,7 @@ class Policy:
     tune_objective: str
     aim: str | None = None  # the objective that its algorithm is made for, if it says
     answers: bool = False  # whether it names an answer, and so may stop
+    has_plain_loop: bool = True  # as in `Algorithm`
 
 
 @dataclass(frozen=True)

@@ -88,6 +88,7 @@ class ExpandedPolicy:
             tune_objective=self.section.tune_objective or usual,
             aim=getattr(algorithm.code, "AIM", None),
             answers=algorithm.answers,
+            has_plain_loop=algorithm.has_plain_loop,
         )
 
     def _grids_in(self, parameters: dict[str, Any]) -> grids.Grids:
