@@ -190,3 +190,9 @@ def test_a_fault_in_the_costs_of_votes_is_placed_at_its_key(study, tmp_path):
     (tmp_path / "c.csv").write_text("arm,cost\na,1\nb,oops\n")
     with pytest.raises(InputError, match=r"instances\.it\.costs: c\.csv: row 3"):
         duelbudget.load(study(preferences={"file": "v.csv"}, costs={"file": "c.csv"}))
+
+
+def test_a_built_in_policy_adds_no_input(tmp_path):
+    policies = {name: {"algorithm": name} for name in ("paced_thompson", "dts")}
+    path = write_study(tmp_path / "s.yaml", small_study(policies=policies))
+    assert list(load_design(path).inputs) == [str(path)]

@@ -63,6 +63,8 @@ class Algorithm:
     @property
     def files(self) -> Collection[str]:
         """The user's files that it has read so far."""
+        if self.built_in:
+            return ()
         if self.user_code:
             return self.user_code.hashes.keys()
         functions = (each for _, each in inspect.getmembers(self.code, inspect.isfunction))
