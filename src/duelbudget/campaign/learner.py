@@ -112,7 +112,7 @@ class Learner:
                 if stops and not self._settings.settles:
                     log.record(Verdict(len(log.events), "stopped", answer=self.answer()))
                     return None
-                # The policy knows nothing of these, so even its doubts cannot be trusted.
+                # The policy knows nothing of these, so even its variances cannot be trusted.
                 is_blind = log.contexts or log.several_votes or self._settings.limits
                 if self._settings.settles and (stops or is_blind) and not log.was_just_checked:
                     return None

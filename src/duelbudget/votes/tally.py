@@ -31,8 +31,8 @@ class Tally:
         """None for probabilities, which do not say how many votes stand behind them."""
         return Votes.from_wins(self.arms, self.wins, self.overlap) if self.exact is None else None
 
-    def labelled(self, remarks: list[str]) -> tuple[str, ...]:
-        return tuple(f"{self.label}: {remark}" for remark in remarks)
+    def labelled(self, messages: list[str]) -> tuple[str, ...]:
+        return tuple(f"{self.label}: {message}" for message in messages)
 
     def preferences(self) -> Preferences:
         """Take each observed pair as it is, and fill the rest from a Bradley-Terry fit."""

@@ -29,13 +29,13 @@ def colours_of(names: Iterable[str]) -> dict[str, str]:
 
 
 def stack_arms(
-    panel: Axes, x: Any, shares: Mapping[str, Floats], colours: Mapping[str, str], **look: Any
+    panel: Axes, x: Any, shares: Mapping[str, Floats], colours: Mapping[str, str], **keywords: Any
 ) -> dict[str, Artist]:
     """Arms that have no colour share the top layer. Return the legend's entries."""
     layers = [(arm_label(arm), shares[arm], colours[arm]) for arm in shares if arm in colours]
     if others := [share for arm, share in shares.items() if arm not in colours]:
         layers.append((counted(len(others), "other arm"), sum(others[1:], others[0]), PALE))
     names, heights, shades = zip(*layers, strict=True)
-    drawn = panel.stackplot(x, *heights, colors=shades, linewidth=0, **look)
+    drawn = panel.stackplot(x, *heights, colors=shades, linewidth=0, **keywords)
     panel.set_ylim(0, 1)
     return dict(zip(names, drawn, strict=True))

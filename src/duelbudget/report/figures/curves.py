@@ -56,14 +56,14 @@ def draw_curves(data: FigureData, drawing: Drawing) -> PanelGrid:
         caption += UNDER_A_BUDGET.get(kind, "")
     instances = [*by_instance(drawing.summaries).values()]
     grid, panels = policy_panels(data, drawing, instances, caption)
-    looks = _looks(data, drawing.summaries, split)
+    styles = _line_styles(data, drawing.summaries, split)
     published = [p for p in read_reference(design) if (p.measure, p.objective) == (kind, objective)]
     for view in panels:
         panel, own = view.axes, instances[view.subject]
         budget, *others = {tuple(design.problems[summary.problem].budget) for summary in own}
         in_shares = bool(others) or len(budget) > 1
         lines = grouped(own, lambda s: (s.policy, point_text(_line_point(s, split))))
-        for key in (key for key in looks if key in lines):
+        for key in (key for key in styles if key in lines):
             experiments, first = lines[key], lines[key][0]
             curves = [_curve(data, drawing, experiment, in_shares) for experiment in experiments]
             x, y = first.checkpoints, np.mean([curve.mean for curve in curves], axis=0)
@@ -71,7 +71,7 @@ def draw_curves(data: FigureData, drawing: Drawing) -> PanelGrid:
             if "log" not in (grid.style.x_scale, grid.style.y_scale) and not wants_log(x):
                 x, y = [0, *x], np.append(0, y)
             name = named_at(policy_label(first), _line_point(first, split))
-            view.draw(Line(experiments, name, looks[key], x, y, ends), band, [split])
+            view.draw(Line(experiments, name, styles[key], x, y, ends), band, [split])
             if not first.point and first.policy in view.policies:
                 _draw_published(view, published, first, data.line_style(first.policy))
 
@@ -94,19 +94,19 @@ def _line_point(summary: Summary, split: str | None) -> Point:
     return {key: point[key] for key in point if key == split or key not in summary.instance_point}
 
 
-def _looks(
+def _line_styles(
     data: FigureData, summaries: Sequence[Summary], split: str | None
 ) -> dict[tuple[str, str], dict[str, Any]]:
     """Each line's keywords for `plot`, by its policy and point, in the legend's order."""
-    looks = {}
+    styles = {}
     for policy, own in grouped(summaries, lambda summary: summary.policy).items():
         points = sorted((_line_point(summary, split) for summary in own), key=point_order)
         texts = list(dict.fromkeys(map(point_text, points)))
         markers = {"marker": current_style().markers.get(policy), "markevery": 0.12}
         for index, text in enumerate(texts):
             style = shade(data.line_style(policy), index, len(texts))
-            looks[policy, text] = style._asdict() | markers
-    return looks
+            styles[policy, text] = style._asdict() | markers
+    return styles
 
 
 def _curve(data: FigureData, drawing: Drawing, experiment: Summary, in_shares: bool) -> Curve:

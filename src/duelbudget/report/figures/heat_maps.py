@@ -29,10 +29,10 @@ BAR_WIDTH = 0.16  # inches
 CELLS: dict[str, Any] = {"aspect": "auto", "interpolation": "none"}
 
 
-def draw_heat(grid: PanelGrid, pictures: Iterable[Floats], label: str, **look: Any) -> None:
+def draw_heat(grid: PanelGrid, pictures: Iterable[Floats], label: str, **keywords: Any) -> None:
     """A heat map in each panel, and to their right a colour bar for their one `norm`."""
     for panel, values in zip(grid.panels, pictures, strict=True):
-        image = panel.imshow(values, **CELLS, **look)
+        image = panel.imshow(values, **CELLS, **keywords)
         panel.grid(False)
         panel.spines[:].set_visible(False)
     width, height = grid.figure.get_size_inches()

@@ -28,7 +28,7 @@ class Line(NamedTuple):
 
     experiments: Sequence[Summary]
     label: str
-    look: dict[str, Any]  # keywords for `plot`
+    keywords: dict[str, Any]  # for `plot`
     x: Any
     y: Any
     band: Callable[[], Band]  # which may have to read the runs
@@ -50,14 +50,14 @@ class PolicyPanel(NamedTuple):
             grey = Line2D(line.x, line.y, color=PALE, linewidth=0.6, zorder=0.9)
             grid.guides["other policies"] = self.axes.add_artist(grey)
             return
-        (self.legend[line.label],) = self.axes.plot(line.x, line.y, **line.look)
+        (self.legend[line.label],) = self.axes.plot(line.x, line.y, **line.keywords)
         if policy in grid.style.legend_order:
             grid.ranks[line.label] = grid.style.legend_order.index(policy)
         over = _averaged_over(line.experiments, kept)
         x, low, high = line.band() if band in BANDS else ([], [], [])
         if np.isfinite(low).any():
             shading: dict[str, Any] = {"alpha": BAND_ALPHA, "linewidth": 0}
-            self.axes.fill_between(x, low, high, color=line.look["color"], **shading)
+            self.axes.fill_between(x, low, high, color=line.keywords["color"], **shading)
             grid.guides[BANDS[band] + over] = Patch(color=GUIDE, **shading)
         elif over:
             grid.guides[f"line: mean{over}"] = Line2D([], [], linestyle="")

@@ -155,20 +155,20 @@ def _line(
         curve = line(points, x, figure["objective"], y)
     else:
         curve = list(product(spots, [mean_measure(points, figure["objective"], y)]))
-    look, label = data.line_style(first.policy)._asdict(), policy_label(first)
+    keywords, label = data.line_style(first.policy)._asdict(), policy_label(first)
     if split in first.point:  # hollow markers of growing size, so that lines which coincide show
         nth = splits.index(value_text(first.point[split]))
-        look |= {"linestyle": DASHES[nth % len(DASHES)], "marker": MARKERS[nth % len(MARKERS)]}
-        look |= {"markerfacecolor": "none", "markersize": 3.5 + 2.5 * min(nth, 3)}
+        keywords |= {"linestyle": DASHES[nth % len(DASHES)], "marker": MARKERS[nth % len(MARKERS)]}
+        keywords |= {"markerfacecolor": "none", "markersize": 3.5 + 2.5 * min(nth, 3)}
         label = named_at(label, {split: first.point[split]})
     if len(curve) > (MOST_MARKERS if x in first.point else 1):
-        look["marker"] = ""
+        keywords["marker"] = ""
     if others := first.policy_point.keys() - {x, split, x.removeprefix("policy.")}:
         label += f", mean over {', '.join(map(display_name, sorted(others)))}"
     across = [spots[value_text(value)] for value, _ in curve]
     lows, highs = zip(*(interval(estimate, y) for _, estimate in curve), strict=True)
     means = [estimate.mean for _, estimate in curve]
-    return Line(points, label, look, across, means, lambda: (across, lows, highs))
+    return Line(points, label, keywords, across, means, lambda: (across, lows, highs))
 
 
 def _mark_benchmarks(

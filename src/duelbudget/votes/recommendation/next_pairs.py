@@ -30,8 +30,8 @@ def next_pairs(
         claims = 1.0 * (np.arange(len(claims)) == context)
     elif len(claims) > 1:
         _, share_sd = best.over_draws
-        doubts = beliefs.weights * (share_sd * beliefs.draws.std(axis=0)).sum(axis=1)
-        claims += doubts + _EVEN_SHARE * doubts.sum() * beliefs.weights * (claims > 0)
+        uncertainty = beliefs.weights * (share_sd * beliefs.draws.std(axis=0)).sum(axis=1)
+        claims += uncertainty + _EVEN_SHARE * uncertainty.sum() * beliefs.weights * (claims > 0)
     lists = [_pairs_of(best, each, count) for each in range(len(claims))]
     places, lead = np.zeros(len(claims)), Counter[str]()
     for place in range(count):
