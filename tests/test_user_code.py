@@ -240,3 +240,33 @@ def test_our_own_modules_that_it_imports_are_tracked(load):
     code = load("from duelbudget import kernel, lp\nfrom duelbudget.policies.dts import select")
     ours = ["package:duelbudget.lp", "package:duelbudget.policies.dts"]
     assert list(code.dependencies()) == ["mine.py", *ours]
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "(HERE / NAME).exists()",
+        "Path('policy', NAME).is_file()",
+        "os.path.exists(f'{HERE}/{NAME}')",
+        "isfile(HERE / NAME)",
+    ],
+)
+def test_a_file_that_the_code_only_looks_for_is_tracked(load, tmp_path, test):
+    start = "import os\nfrom os.path import isfile\nNAME = 'prior [1].txt'\n"
+    code, file = load(f"{start}def look(): return {test}"), tmp_path / "policy/prior [1].txt"
+    for change in (file.touch, file.unlink):
+        with code.active():
+            code.module.look()
+        assert not changed_dependencies(code.dependencies(), code.path)
+        change()
+        assert changed_dependencies(code.dependencies(), code.path)
+    assert sys.getprofile() is None
+
+
+def test_a_file_that_comes_in_mid_run_and_is_read_leaves_no_usable_run(load, tmp_path):
+    code = load("def look(): return (HERE / 'a').exists() and (HERE / 'a').read_text()")
+    with code.active():
+        code.module.look()
+        (tmp_path / "policy/a").write_text("1")
+        code.module.look()
+    assert changed_dependencies(code.dependencies(), code.path) == ["a"]

@@ -1,5 +1,6 @@
 """A results folder of each release opens, and the workflow carries on in it."""
 
+import json
 import shutil
 
 import pandas as pd
@@ -8,6 +9,7 @@ from problems import ROOT
 from workflows import contents, keeps_released_rows, rows, snakemake
 
 import duelbudget
+from duelbudget.pipeline.planning import make_plan
 
 RELEASE = ROOT / "tests/fixtures/release-0.1"
 DIGITS = 6  # SciPy's versions differ in the ninth digit of Student's t, and so of an interval
@@ -65,6 +67,14 @@ def test_a_run_in_it_replaces_its_outputs_and_keeps_its_runs(tmp_path):
     snakemake(tmp_path, "results/cafe/tables/opt.csv", study=SECOND / "cafe.yaml")
     assert not {"regret.csv", "report.html", "receipts"} & {f.name for f in folder.rglob("*")}
     assert contents(folder / "runs") == contents(SECOND / "cafe/runs")
+
+
+def test_a_copy_is_the_same_study_though_more_of_its_files_are_tracked_now(tmp_path):
+    folder = shutil.copytree(SECOND / "cafe", tmp_path / "cafe")
+    saved = json.loads((folder / "store/plan.json").read_text())
+    assert saved["design"]["inputs"].popitem()[0] != saved["design"]["path"]
+    (folder / "store/plan.json").write_text(json.dumps(saved))
+    assert make_plan(SECOND / "cafe.yaml", folder, tmp_path, None).folder == folder
 
 
 def test_a_changed_file_in_it_is_named(tmp_path):

@@ -154,6 +154,16 @@ def test_a_file_of_a_step_that_the_study_lacks_is_refused(project):
     assert "study.yaml has no use for preprocess_survey" in project.output
 
 
+@pytest.mark.parametrize("how", ["lost", "forced"])
+def test_a_moved_project_writes_its_report_from_its_new_place(project, finished, how):
+    if how == "lost":
+        (project.results / "report.html").unlink()
+    project.run(*(["--forcerun", "write_report"] if how == "forced" else []))
+    assert project.rules == {"write_report"}
+    for name in ("manifest.json", "report.html"):
+        assert (project.results / name).read_bytes() == (finished.results / name).read_bytes()
+
+
 def test_a_run_starts_with_its_estimate(finished):
     before_any_job = finished.output.partition("rule plan_study:")[0]
     assert "Estimate: 48 runs to simulate" in before_any_job  # 2 instances, 4 policies, 6 each

@@ -65,7 +65,7 @@ def inputs(paths, triggers):
 @cache
 def draft_of(study):
     state = state_of(study)
-    is_due = state.is_outdated() or front_page.is_outdated(state.folder.parent)
+    is_due = state.is_outdated(COMMAND.forces_any) or front_page.is_outdated(state.folder.parent)
     return state.write_draft(is_due, afresh=COMMAND.forces("simulate"))
 
 

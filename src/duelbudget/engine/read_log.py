@@ -4,10 +4,13 @@ An event belongs to the user's code if that code is on the call stack. So nothin
 program or the simulator reads is recorded, in this thread or any other.
 """
 
+import glob
 import inspect
 import os
+import re
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
@@ -23,6 +26,9 @@ _HOUSEKEEPERS = {"duelbudget", "linecache", "matplotlib", "numba"}
 _OPENINGS = "open", "os.rename", "sqlite3.connect"
 _LISTINGS = "glob.glob/2", "pathlib.Path.glob", "pathlib.Path.rglob", "os.listdir", "os.scandir"
 _DEVICES = "/dev/", "/proc/", "/sys/"
+_EXISTENCE_TESTS = {
+    test.__code__ for test in (Path.exists, Path.is_file, os.path.exists, os.path.isfile)
+}
 
 
 class ReadLog:
@@ -34,6 +40,8 @@ class ReadLog:
         self.made_a_file = False  # other than to append to it
         self.updatable: set[str] = set()  # the keys of files opened for both reading and writing
         self._written: set[Path] = set()
+        self._tests_existence = False
+        self._came_or_went: set[Path] = set()  # between two tests of their existence
         _listen()
 
     def note(self, key: str, sha: str | None = None) -> None:
@@ -42,8 +50,35 @@ class ReadLog:
             self.hashes[key] = UNSTEADY
 
     def note_read(self, path: str, sha: str | None = None) -> None:
-        if Path(path).resolve() not in self._written:
-            self.note(path_key(path, self.folder), sha)
+        if (file := Path(path).resolve()) not in self._written:
+            self.note(path_key(path, self.folder), UNSTEADY if file in self._came_or_went else sha)
+
+    def note_existence(self, path: str) -> None:
+        """The last answer counts, since the code may be waiting for a file to come or go."""
+        key = GLOB_KEY + glob.escape(path_key(path, self.folder))
+        answer = current_hash(key, self.folder)
+        if self.hashes.get(key, answer) != answer:
+            self._came_or_went.add(Path(path).resolve())
+        self.hashes[key] = answer
+
+    def note_source(self, source: bytes) -> None:
+        """Python audits no test of a file's existence, so code that has one is watched for it."""
+        self._tests_existence |= bool(re.search(rb"\b(exists|is_file|isfile)\(", source))
+        self._watch()
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        was_watched = sys.getprofile() is _on_call
+        self._watch()
+        try:
+            yield
+        finally:
+            if sys.getprofile() is _on_call and not was_watched:
+                sys.setprofile(None)
+
+    def _watch(self) -> None:
+        if self._tests_existence and sys.getprofile() is None:  # a user's profiler stays
+            sys.setprofile(_on_call)
 
     def note_write(self, path: str, appends: bool = False) -> None:
         self.made_a_file |= not (appends or Path(path).exists())
@@ -77,6 +112,14 @@ def paths_among(*values: Any) -> Iterator[str]:
 @cache
 def _listen() -> None:
     sys.addaudithook(_on_event)
+
+
+def _on_call(frame: FrameType, event: str, _: Any) -> None:
+    if event != "call" or frame.f_code not in _EXISTENCE_TESTS or not frame.f_back:
+        return
+    if log := frame.f_back.f_builtins.get(LOG_NAME):
+        for path in paths_among(frame.f_locals[frame.f_code.co_varnames[0]]):
+            log.note_existence(path)
 
 
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:

@@ -45,7 +45,7 @@ class UserCode:
     @contextmanager
     def active(self) -> Iterator[None]:
         """A block in which to call its functions."""
-        with self._importer.active():
+        with self._importer.active(), self.log.watching():
             yield
         self.log.note_updates()
 

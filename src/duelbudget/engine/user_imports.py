@@ -82,6 +82,7 @@ class Importer(Loader):
                 source = Path(file).read_bytes()
                 self._log.note_read(file, hashlib.sha256(source).hexdigest())
                 if file.endswith(".py"):
+                    self._log.note_source(source)
                     exec(compile(source, file, "exec", dont_inherit=True), vars(module))
                 else:
                     spec.loader.exec_module(module)

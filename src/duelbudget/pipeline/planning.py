@@ -72,7 +72,8 @@ def _refuse_another_studys_folder(plan: Plan) -> None:
         return
     ours, theirs = Path(plan.design.path), Path(saved["design"]["path"])
     same_place = saved.get("study") == plan.study or theirs.resolve() == ours.resolve()
-    same_files = list(saved["design"]["inputs"].values()) == list(plan.design.inputs.values())
+    known = set(filter(None, saved["design"]["inputs"].values()))
+    same_files = known <= set(plan.design.inputs.values())  # an earlier release tracked fewer
     both_bundled = ours.parent == STUDIES and theirs.parent.match("config/studies")
     if not (same_place or same_files or both_bundled):
         raise InputError(

@@ -65,15 +65,19 @@ class StudyState:
         """Those of the study's steps that write tables, in order."""
         return [self.folder / file for step, file in NOTES_FILES.items() if step in self.plan.keys]
 
-    def is_outdated(self) -> bool:
+    def is_outdated(self, is_forced: bool) -> bool:
         """Whether the saved plan differs, or a stale step has left files to delete or replace."""
         if self._saved.get("identity") != self.plan.identity or self.plan.damaged:
+            return True
+        has_stale_steps = bool(self.plan.keys.keys() - self.current.keys())
+        has_moved = self._saved["design"]["inputs"].keys() != self.plan.design.inputs.keys()
+        if has_moved and (has_stale_steps or is_forced):  # a job would look in the old place
             return True
         if any(each.wrote and each.step not in self.current for each in all_records(self.folder)):
             return True
         # A stale step's record may have been lost, so its files are looked for too.
         found = {file for pattern in MAIN_OUTPUTS for file in self.folder.glob(pattern)}
-        return bool(self.plan.keys.keys() - self.current.keys() and found - self.current_files)
+        return has_stale_steps and bool(found - self.current_files)
 
     def write_draft(self, is_due: bool, afresh: bool) -> Path:
         """A file with the plan, dated after the saved plan only if that is due to be replaced."""
