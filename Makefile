@@ -3,7 +3,8 @@ CORES ?= all
 BIN := .venv/bin
 READY := .venv/ready
 LOWEST := .venv-lowest
-PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+# Three workers even on two cores, since the tests of the workflow often wait.
+PYTEST := -m pytest --numprocesses 3 --dist loadfile
 
 .PHONY: all test test-lowest lint test-cluster bench docs lock
 

@@ -11,7 +11,7 @@ from html.parser import HTMLParser
 
 import pytest
 from problems import ROOT
-from workflows import SHOP, rows, write_study
+from workflows import SHOP, rows, snakemake, write_study
 
 NAMES = ["a_$1 & 50%", "<b>", "=1+1", "../x", "$(touch pwned)", "_$x^$"]
 
@@ -74,7 +74,8 @@ def test_the_llmfao_study_needs_no_network_once_its_files_are_in_place(
 ):
     (tmp_path / "data/raw").mkdir(parents=True)
     (tmp_path / "data/raw/llmfao").symlink_to(shared_data / "llmfao")
-    assert "784 of 1,711 pairs were never compared" in duelbudget(tmp_path, "run", "llmfao")
+    assert "784 of 1,711 pairs were never compared" in duelbudget(tmp_path, "check", "llmfao")
+    snakemake(tmp_path, study="llmfao")  # from the checkout, whose loops are compiled already
     results = tmp_path / "results/llmfao"
     assert len(rows(results / "matrices/llmfao.csv")) == 59
     assert (results / "figures/quality_cost.png").is_file()
