@@ -3,8 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 READY := .venv/ready
 LOWEST := .venv-lowest
-# Three workers even on two cores, since the tests of the workflow often wait.
-PYTEST := -m pytest --numprocesses 3 --dist loadfile
+PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 .PHONY: all test test-lowest lint test-cluster bench docs lock
 

@@ -42,7 +42,7 @@ def backwards(value):
 
 
 def test_cores_blocks_order_and_added_repetitions_change_no_byte(plain, tmp_path):
-    options = {"cores": 1, "config": ["job_seconds=0.008"]}
+    options = {"cores": 1, "config": ["job_seconds=0.016"]}
     target = "results/study/tables/regret.csv"
     first = contents(run(tmp_path, backwards(study(repetitions=2)), target, **options) / "runs")
     other = run(tmp_path, backwards(study()), **options)
