@@ -27,6 +27,7 @@ MOST_REHEARSED = 200  # problems, so that checking a huge sweep stays quick
 def describe_study(study: Study) -> Iterator[str]:
     design = study._design
     optima: list[Optima] = []
+    of_files: dict[str, list[str]] = {}  # by instance, so that no large matrix is made twice
 
     def rehearsed() -> Iterator[Solved]:
         """One problem at a time, since their matrices may not fit in memory together."""
@@ -37,6 +38,7 @@ def describe_study(study: Study) -> Iterator[str]:
             optima.extend(solve_optima(design, study._instances, [spec]))
             for experiment in experiments.get(index, ()):
                 rehearse_experiment(design, experiment, problem, optima[index])
+            of_files[spec.instance_key] = [*problem.preferences.warnings, *problem.costs.warnings]
             yield spec, problem, optima[index]
 
     of_mix, of_regret = optimum_warnings(design, rehearsed())
@@ -50,8 +52,9 @@ def describe_study(study: Study) -> Iterator[str]:
     yield from _describe_problems(study, optima, advice)
     yield from said_once(notes)
     # Not `study.warnings`: a recommendation says more about the votes than it does.
-    parts = (part for key in design.instances for part in study._instances[key])
-    of_data = dict.fromkeys(warning for part in parts for warning in part.warnings)
+    for key in design.instances.keys() - of_files.keys():
+        of_files[key] = [warning for part in study._instances[key] for warning in part.warnings]
+    of_data = dict.fromkeys(warning for key in design.instances for warning in of_files[key])
     for warning in (*of_data, *of_mix, *of_regret, *said_once(warnings)):
         yield f"Warning: {warning}"
     yield from _describe_runs(design)

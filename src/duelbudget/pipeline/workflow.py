@@ -75,9 +75,11 @@ class StudyState:
             return True
         if any(each.wrote and each.step not in self.current for each in all_records(self.folder)):
             return True
+        if not has_stale_steps:
+            return False
         # A stale step's record may have been lost, so its files are looked for too.
         found = {file for pattern in MAIN_OUTPUTS for file in self.folder.glob(pattern)}
-        return has_stale_steps and bool(found - self.current_files)
+        return bool(found - self.current_files)
 
     def write_draft(self, is_due: bool, afresh: bool) -> Path:
         """A file with the plan, dated after the saved plan only if that is due to be replaced."""
