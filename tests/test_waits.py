@@ -15,7 +15,8 @@ from duelbudget.pipeline.progress import Job, estimate, status
 from duelbudget.pipeline.store import StoredProblems, write_problems
 from duelbudget.support import progress
 
-ARMS, SEEDS = 300, 10
+# Tables grow by a row for each arm. With this many arms, that is a fifth of a matrix for each seed.
+ARMS, SEEDS = 500, 8
 COMPILED = """
 from duelbudget import kernel
 
