@@ -86,8 +86,10 @@ class StudyState:
         path = DRAFTS / digest(str(self.folder), self.plan.identity) / "plan.json"
         # Snakemake ignores a new time on contents that it has seen before.
         replace(self.plan, afresh=afresh).write(path, drafted=time.time())
-        # A copy or a cluster's clock may have given the saved plan any time.
-        if (saved := self.folder / PLAN).exists():
+        # A copy or a cluster's clock may have given the saved plan any time. The draft keeps the
+        # present if it can, since Snakemake fails a job whose input is dated ahead.
+        saved = self.folder / PLAN
+        if saved.exists() and (path.stat().st_mtime > saved.stat().st_mtime) != is_due:
             seconds = saved.stat().st_mtime + (2 if is_due else -2)
             os.utime(path, (seconds, seconds))
         return path
