@@ -38,8 +38,6 @@ GUESSED_ARMS = 50
 
 
 def _sweep_preferences(given: Any, info: ValidationInfo) -> Sweep[Sources]:
-    if info.field_name != "preferences":
-        return [({}, read_sources(str(info.field_name), given))]
     if names_user_code(given):
         return sweep_generator(given, cast(Path, info.context), not info.data.get("costs"))
     each = _sweep_source(preference_model(given), given)
@@ -59,7 +57,9 @@ def _sweep_source(model: type[Model], given: dict[str, Any], *plain: str) -> Swe
     return sweep(model, given, grids_in(parameters, model) if "generator" in given else {})
 
 
-SweptSources = Annotated[Sweep[Sources] | None, PlainValidator(_sweep_preferences)]
+def _written_out(form: str) -> PlainValidator:
+    """Contexts or phases that are written out have no grids."""
+    return PlainValidator(lambda given: [({}, read_sources(form, given))])
 
 
 class InstanceSection(NestedSection):
@@ -68,9 +68,9 @@ class InstanceSection(NestedSection):
     model_config = ConfigDict(extra="allow")
 
     costs: Annotated[Sweep[CostSource], PlainValidator(_sweep_costs)] | None = None
-    preferences: SweptSources = None
-    contexts: SweptSources = None
-    phases: SweptSources = None
+    preferences: Annotated[Sweep[Sources] | None, PlainValidator(_sweep_preferences)] = None
+    contexts: Annotated[Sweep[Sources] | None, _written_out("contexts")] = None
+    phases: Annotated[Sweep[Sources] | None, _written_out("phases")] = None
     policies: Labels | None = None
     repetitions: Repetitions | None = None
     benchmark: Literal["opt", "opt_early_stop", "opt_fixed", "opt_per_phase"] | None = None
