@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -6,6 +7,8 @@ from hypothesis import settings
 
 # The workers fill the cores already, and idle BLAS threads spin in every process that tests start.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# A worker holds every library and test, and would spend a seventh of its time looking for garbage.
+gc.set_threshold(50_000)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

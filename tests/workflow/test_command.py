@@ -55,7 +55,9 @@ def test_init_check_run(duelbudget, tmp_path):
 
     assert "This was a dry-run" in duelbudget(tmp_path, "run", "study.yaml", "--dry-run")
     assert not (tmp_path / "results/study/tables").exists()
-    output = duelbudget(tmp_path, "run", "study.yaml", "--cores", "2")
+    # From the checkout, whose loops are compiled already. `awkward` runs the installed command.
+    command = [sys.executable, "-m", "duelbudget", "run", "study.yaml", "--cores", "2"]
+    output = subprocess.check_output(command, cwd=tmp_path, stderr=subprocess.STDOUT, text=True)
     for expected in ("(100%) done", "Borda regret", "paced_thompson", "results/study/report.html"):
         assert expected in output
     budgets = rows(tmp_path / "results/study/tables/budgets.csv")[0]

@@ -16,7 +16,6 @@ from duelbudget.policies.kernels.state import allocate, floats, ints
 from duelbudget.support.arrays import Floats, Ints
 
 SLACK = -1
-LEAST_SCORE = 0.01  # a floor for the scores that policies fill in: any duel is worth more than none
 TOLERANCE = 1e-9
 # A spent budget counts as this much of the dearest play, so that the mixture is never empty.
 LEAST_RATE = 1e-12
