@@ -33,7 +33,7 @@ _NEGATIVES = {"0", "false", "no", "n", "f", "miss", "ok", "success"}
 def check_rows(rows: Rows, names: Column, sizes: Ints, options: CostFile) -> None:
     """`sizes` says how many of the kept rows each arm has."""
     for column in rows.unread:
-        is_unit = bool({"currency", "unit", "units"}.intersection(words(column.name)[-1:]))
+        is_unit = bool({"currency", "unit", "units", "per"}.intersection(words(column.name)[-1:]))
         if not is_unit and column.key not in COUNTS:
             continue
         values = {text.casefold(): text for text in column.values(rows.keep) if text}.values()

@@ -15,7 +15,7 @@ from duelbudget.readers.cost_columns import Side, Sum, columns_in, find_cost_tab
 from duelbudget.readers.options import CostFile
 from duelbudget.readers.repeats import Records, drop_copies, refuse_copies
 from duelbudget.readers.rows import Rows, TableSource, label_of, prepared
-from duelbudget.readers.tabular.cells import is_no_name, is_total, likeness, tidy
+from duelbudget.readers.tabular.cells import is_no_name, is_summary, likeness, tidy
 from duelbudget.readers.tabular.column import Codes, Column, first_alike, names_of
 from duelbudget.readers.tabular.numbers import CURRENCY, is_number
 from duelbudget.readers.tabular.table import Table, about
@@ -154,7 +154,7 @@ def _other_means(
     return {
         name: mean
         for name, mean in zip((others[i] for i in found), means, strict=True)
-        if np.isfinite(mean).all() and likeness(name) not in folded and not is_total(name)
+        if np.isfinite(mean).all() and likeness(name) not in folded and not is_summary(name)
     }
 
 

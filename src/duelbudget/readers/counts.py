@@ -20,7 +20,7 @@ def read_counts(rows: VoteTable, column: Column, whole: bool) -> Floats:
     """Counts or weights, with 0 outside the kept rows."""
     advice = "Write a number from 0 to 10^12."
     column.refuse(rows.keep & column.map(lambda text: bool(parse(text).unit), bool), advice)
-    (counts,), _ = rows.reader.read([(column, rows.keep)], advice, _VOTES, whole=whole)
+    (counts,), _ = rows.reader.read([(column, rows.keep)], advice, _VOTES, whole=whole, counts=True)
     counts[~rows.keep] = 0
     advice = "Write a whole number. If these are weights, name the column with `sample_weight`."
     column.refuse(whole & (counts % 1 > 0), advice)
@@ -32,16 +32,21 @@ def read_wins(rows: VoteTable) -> list[Floats]:
     wins, draws, count = rows.layout.wins, rows.layout.ties, rows.layout.count
     cells = [(c, rows.keep) for c in wins] + [(c, rows.keep & c.filled()) for c in draws]
     advice = "Write a number of votes, from 0 to 10^12, or list this spelling under `skip`."
-    read, units = rows.reader.read(cells, advice, _VOTES, flags=True)
+    read, units = rows.reader.read(cells, advice, _VOTES, flags=True, counts=True)
     if not {*units} <= {"", "%"}:
         raise InputError(f"the wins are in {listing(sorted({*units} - {''}))}. Write bare numbers.")
     values = np.where([used for _, used in cells], read, 0) / (100 if "%" in units else 1)
     first, ties = values[0], values[len(wins) :].sum(axis=0)
     counts = read_counts(rows, count, whole=not rows.options.count) if count else None
     if len(wins) == 1 and counts is not None:
-        if ((first + ties) <= 1).all() and (first % 1 > 0).any() and (counts > 1).any():
-            first, ties = first * counts, ties * counts  # a win rate
-        wins[0].refuse(first + ties > counts * (1 + 1e-9), "That is more than the row's `count`.")
+        is_rate = "%" in units[0] + wins[0].name or bool(wins[0].words & usual.SHARES)
+        are_shares = (first + ties <= 1).all() and (first % 1 > 0).any() and (counts > 1).any()
+        if is_rate or are_shares:
+            first, ties = first * counts, ties * counts
+        advice = "That is more than the row's `count`."
+        if is_rate:
+            advice = "Write the rates of wins and ties as shares of 1, or with a % sign."
+        wins[0].refuse(first + ties > counts * (1 + 1e-9), advice)
         return [first, np.maximum(counts - first - ties, 0), ties]
 
     second, names = values[1], (wins[0].key, wins[1].key)

@@ -14,13 +14,18 @@ from duelbudget.readers.tabular.cells import (
     UNSAVED_FORMULA,
     holding,
     is_missing,
+    is_summary,
     is_total,
+    key,
     tidy,
 )
 from duelbudget.readers.tabular.numbers import is_number, parse, rough_number
 from duelbudget.readers.tabular.table import HEAD_ROWS, Sheet, is_fence, trimmed, widest_row
+from duelbudget.readers.vocabulary import RANKED
 from duelbudget.support import limits
 from duelbudget.support.errors import InputError, listing, suggest
+
+_LOSERS = {"loserwinner", *(loser for _, loser in RANKED)}
 
 
 class Row(NamedTuple):
@@ -67,17 +72,47 @@ def locate(sheet: Sheet, skip_rows: int) -> tuple[list[str], list[Row]]:
     check_size(len(rows) - HEAD_ROWS + 1)
     under_header = sum(row.number < table.first_row for row in rows)
     del rows[under_header : under_header + skip_rows]
-    last, above = rows[-1], rows[under_header:-1]
-    if tidy(last.cells[0]).casefold() not in map(str.casefold, table.header) and (
-        is_total(last.cells[0]) or (_is_name(last.cells[0]) and _sums_columns(last, above))
-    ):
+    while len(rows) > 2 and _is_footer(rows[-1], rows[under_header:-1], table.header):
         rows.pop()
     _refuse_formulas(rows, table.header)
     names, body = _labelled(rows) or _unlabelled(rows, table.header)
     check_size(len(names))
     if "" in names:
         raise InputError("an arm has no name. Give each its own name.")
+    _check_heading([row for row in rows if row.number < body[0].number], names)
     return names, body
+
+
+def _is_footer(last: Row, above: list[Row], header: list[str]) -> bool:
+    """Whether the last row holds totals or averages, or is a remark below a blank row."""
+    label = tidy(last.cells[0])
+    if not above or not _is_name(label) or label.casefold() in map(str.casefold, header):
+        return False
+    is_remark = len(last.cells) == 1 and last.number > above[-1].number + 1
+    is_spare = len(above) >= len(last.cells) - 1  # or else an arm is called "mean"
+    return (
+        is_remark
+        or is_total(label)
+        or (is_summary(label) and is_spare)
+        or _sums_columns(last, above)
+    )
+
+
+def _check_heading(above: list[Row], names: list[str]) -> None:
+    """The rows above a matrix may hold another one, or say that its rows are the losers."""
+    headers = [row.number for row in above if {*names} <= {*map(tidy, row.cells)}]
+    between = (row for row in above if headers and headers[0] < row.number < headers[-1])
+    if any(_is_entry(cell) for row in between for cell in row.cells):
+        raise InputError(
+            f"rows {headers[0]} and {headers[-1]} each start a matrix. Give each a file of its own."
+        )
+    for number, (corner, *_) in above[-1:]:
+        if key(corner) in _LOSERS and tidy(corner) not in names:
+            raise InputError(
+                f"row {number} labels the rows {tidy(corner)!r}, but an entry says how often the "
+                "row beats the column. Transpose the matrix, or if the label is for the columns, "
+                "delete it."
+            )
 
 
 def _is_sum(total: str, parts: Iterable[str]) -> bool:
@@ -160,7 +195,7 @@ def _check_spare_columns(header: list[str], rows: list[Row], side: int, order: l
     for j in sorted(set(range(len(rows[0].cells))) - {side, *order}):
         name = header[j] if j < len(header) else ""
         are_sums = (_is_sum(row.cells[j], (row.cells[i] for i in order)) for row in rows)
-        if not (is_total(name) or all(are_sums)) and any(_is_entry(row.cells[j]) for row in rows):
+        if not (is_summary(name) or all(are_sums)) and any(_is_entry(row.cells[j]) for row in rows):
             raise InputError(
                 f"column {j + 1} ({name!r}) holds numbers but has no row of its own. "
                 "Add the row or delete the column, to make the matrix square."
@@ -199,14 +234,27 @@ def _unlabelled(rows: list[Row], header: list[str]) -> tuple[list[str], list[Row
             "Correct one or the other."
         )
     names = top[-size:] if titled else list(numbered_arms(size))
-    if side:
-        labels = [tidy(row.cells[0]) for row in body]
-        # Numbered columns, as a data frame has by default, say nothing about the arms.
-        for row, label in zip(body, labels, strict=True):
-            if any(map(_is_name, names)) and label not in names:
-                raise InputError(
-                    f"row {row.number} is named {label!r}, but no column is. "
-                    + suggest(label, names)
-                )
-        names = labels
-    return names, [_padded(row, side, size) for row in body]
+    return _row_names(body, names) if side else names, [_padded(row, side, size) for row in body]
+
+
+def _row_names(body: list[Row], columns: list[str]) -> list[str]:
+    """The arms' names. Those that a data frame has by default give way to the other side's."""
+    labels = [tidy(row.cells[0]) for row in body]
+    if not any(map(_is_name, columns)) or _are_default_names(columns):
+        return labels
+    if _are_default_names(labels):
+        return columns
+    for row, label in zip(body, labels, strict=True):
+        if label not in columns:
+            raise InputError(
+                f"row {row.number} is named {label!r}, but no column is. {suggest(label, columns)}"
+            )
+    return labels
+
+
+def _are_default_names(names: list[str]) -> bool:
+    """pandas counts from 0, and R from 1 or V1."""
+    return any(
+        names == [f"{prefix}{first + i}" for i in range(len(names))]
+        for prefix, first in (("", 0), ("", 1), ("V", 1))
+    )

@@ -67,7 +67,8 @@ def _read_cells(sheet: Sheet, options: PreferenceFile) -> Tally:
     _refuse(unusable, describe, "Write a number.")
     used = np.ones(size * size, bool)
     numbers = Numbers(point.ravel(), comma.ravel(), used, lambda k: describe(*divmod(k, size)))
-    values = NumberReader(sheet.delimiter, options.decimal).settle([numbers])[0].reshape(size, size)
+    reader = NumberReader(sheet.delimiter, options.decimal)
+    values = reader.settle([numbers], counts=options.entries == "wins")[0].reshape(size, size)
     bare = percent.any() & ~percent & (values > 0) & ~np.eye(size, dtype=bool)
     _refuse(bare, describe, "Other cells are percentages, so give it a % sign too.")
     if sheet.may_be_transposed:

@@ -150,12 +150,16 @@ def _names_or_sides(
 
 
 def _as_arms(texts: list[str], arms: dict[str, int], rename: dict[str, str]) -> Codes:
-    """Each text read as an arm's name. Case matters only where it tells two arms apart."""
+    """Each text read as an arm's name. Case, and the .0 in 11.0, matter only between two arms."""
+
+    def fold(text: str) -> str:
+        return spelling(text) if is_number(text) else text.casefold()
+
     arms = arms | {old: arms[new] for old, new in rename.items() if new in arms}
     folded: dict[str, int] = {}
     for name, arm in arms.items():
-        folded[name.casefold()] = arm if folded.get(name.casefold(), arm) == arm else _NO_ARM
-    return np.array([arms.get(t, folded.get(t.casefold(), _NO_ARM)) for t in texts], np.int32)
+        folded[fold(name)] = arm if folded.get(fold(name), arm) == arm else _NO_ARM
+    return np.array([arms.get(t, folded.get(fold(t), _NO_ARM)) for t in texts], np.int32)
 
 
 def _side_words(name_a: str, name_b: str, numbered: bool) -> dict[str, int]:

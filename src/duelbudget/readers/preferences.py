@@ -9,7 +9,8 @@ from duelbudget.readers.options import VOTE_KEYS, PreferenceFile
 from duelbudget.readers.rankings import PREFLIB_SUFFIXES, read_preflib, read_ranks
 from duelbudget.readers.rows import TableSource, label_of, prepared, sheets_of
 from duelbudget.readers.tabular.formats import load_array
-from duelbudget.readers.tabular.table import about, find_table, only_sheet, widest_row
+from duelbudget.readers.tabular.numbers import has_numbers
+from duelbudget.readers.tabular.table import Table, about, find_table, only_sheet, widest_row
 from duelbudget.readers.tabular.text import text_file
 from duelbudget.readers.votes import VoteRows, read_votes
 from duelbudget.support.errors import InputError
@@ -68,7 +69,7 @@ def _read(source: TableSource, options: PreferenceFile) -> tuple[str, Tally]:
         if by_voter:
             _check_keys(options, "a table of ranks")
             return sheet.label, read_ranks(prepared(widest_row(sheet), options), options)
-        if table or names_columns:
+        if names_columns or (table and not _is_cross_table(table)):
             _check_keys(options, "votes")
             table = prepared(table or widest_row(sheet), options)
             return sheet.label, read_votes(table, options)
@@ -76,6 +77,13 @@ def _read(source: TableSource, options: PreferenceFile) -> tuple[str, Tally]:
         _check_keys(options, "a matrix")
         tally.warnings += dict.fromkeys(sheet.warnings)
         return sheet.label, tally
+
+
+def _is_cross_table(table: Table) -> bool:
+    """Whether a header such as `winner,A,B` names the rows below it, as a matrix's does."""
+    first, *others = table.columns
+    is_square = sorted(first.sample) == sorted(column.name for column in others)
+    return is_square and any(map(has_numbers, others))
 
 
 def _check_keys(options: PreferenceFile, shape: str) -> None:

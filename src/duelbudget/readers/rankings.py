@@ -4,20 +4,20 @@ A voter casts one vote on each pair of arms that they rank. Equal ranks are ties
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
 
 from duelbudget.readers.arms import choose_arms
 from duelbudget.readers.options import PreferenceFile
-from duelbudget.readers.rows import Rows
-from duelbudget.readers.tabular.cells import is_missing, tidy, words
+from duelbudget.readers.rows import OR_UNUSED, Rows
+from duelbudget.readers.tabular.cells import is_missing, is_summary, tidy, words
 from duelbudget.readers.tabular.column import Column
-from duelbudget.readers.tabular.numbers import has_numbers, is_number
+from duelbudget.readers.tabular.numbers import has_numbers, is_number, rough_numbers
 from duelbudget.readers.tabular.table import Sheet, Table, check_row_count, widest_row
 from duelbudget.readers.tabular.text import TextFile
-from duelbudget.readers.vocabulary import COUNTS, VOTERS, spelt_as
+from duelbudget.readers.vocabulary import COUNTS, VOTERS, spelling, spelt_as
 from duelbudget.support.arrays import Floats
 from duelbudget.support.errors import InputError, listing
 from duelbudget.support.words import counted
@@ -29,6 +29,7 @@ RANKS_ADVICE = (
 )
 _VOTER_WORDS = VOTERS | {"id", "row", "index", "unnamed", "timestamp", "date", "age"}
 _COUNT_NAMES = COUNTS | {"voters", "total"}
+_TOP_RATING = 10
 
 PREFLIB_SUFFIXES = (".soc", ".soi", ".toc", ".toi")
 _NUMBER = "[0-9]{1,12}"
@@ -60,10 +61,16 @@ def read_ranks(table: Table, options: PreferenceFile) -> Tally:
     warnings: list[str] = []
     columns, arms = _arm_columns(table, options, warnings)
     rows, skip = Rows(table, options, columns), options.skip or ()
+    if not (voters := table.columns[0]).is_unused:
+        advice = "That row would count as a voter. Delete it, or leave it out with `where`."
+        voters.refuse(rows.keep & voters.map(is_summary, bool), advice)
     cells = [(c, rows.keep & ~c.map(is_missing, bool) & ~spelt_as(c, skip)) for c in columns]
     advice = "Write a number. If this means unranked, list it under `skip`."
     values, _ = rows.reader.read(cells, advice)
     ranks = np.where([ranked for _, ranked in cells], values, np.nan).T[rows.keep]
+    if not options.arms:
+        _check_scale(columns, ranks, table.width)
+        warnings += _doubtful_omissions(rows, ranks)
     if options.entries == "ratings":
         ranks = -ranks
     elif (ranks == 0).any():
@@ -71,6 +78,37 @@ def read_ranks(table: Table, options: PreferenceFile) -> Tally:
     note = f"read the {options.entries} of {counted(len(ranks), 'voter')} for {listing(arms, 8)}."
     wins, overlap = _count(ranks, np.ones(len(ranks)), options.unranked == "last")
     return Tally(arms, wins, [note, *rows.notes], rows.warnings + warnings, overlap=overlap)
+
+
+def _check_scale(columns: list[Column], ranks: Floats, width: int) -> None:
+    """Row numbers, a voter's average, and numbers far above the ranks or ratings are no arms."""
+    top = max(width, _TOP_RATING)
+    given = [values[~np.isnan(values)] for values in ranks.T]
+    on_scale = sum(((values <= top) & (values % 0.5 == 0)).all() for values in given)
+    means = np.ma.masked_invalid(ranks).mean(axis=1)
+    for column, own, values in zip(columns, ranks.T, given, strict=True):
+        # A few ratings may run 1, 2, 3 by chance.
+        numbers_rows = len(values) > max(width, 4) and (np.diff(values) == 1).all()
+        is_off_scale = on_scale >= 2 and 2 * np.sum(values > 2 * top) > len(values)
+        is_mean = is_summary(column.name) and np.ma.allclose(own, means, atol=0.05)
+        if numbers_rows or is_off_scale or is_mean:
+            raise InputError(
+                f"column {column.name!r} holds {listing(column.labels, 3)}, and may be no arm. "
+                "List it under `unused`, or if it is an arm, list the `arms`."
+            )
+
+
+def _doubtful_omissions(rows: Rows, ranks: Floats) -> Iterator[str]:
+    """A name such as LlamaIndex or Ice Age only seems to describe the voter."""
+    top = np.nanmax(ranks, initial=0) + 1
+    for column in rows.others:
+        if column.role or column.words <= _VOTER_WORDS or "id" in column.words:
+            continue
+        if has_numbers(column) and not (rough_numbers(column, rows.keep) > top).any():
+            yield (
+                f"column {column.name!r} was not read as an arm. If it is one, list the `arms`. "
+                f"{OR_UNUSED}"
+            )
 
 
 def _count(ranks: Floats, voters: Floats, unranked_last: bool) -> tuple[Floats, Floats]:
@@ -88,10 +126,15 @@ def _count(ranks: Floats, voters: Floats, unranked_last: bool) -> tuple[Floats, 
     return wins, voters @ (votes * (votes - 1))
 
 
-def _numeric_columns(table: Table) -> list[Column]:
-    """The columns that hold numbers, apart from those that describe the voter."""
+def _numeric_columns(table: Table, skip: Sequence[str] = ()) -> list[Column]:
+    """The columns that hold numbers or only blanks, apart from those that describe the voter."""
+    blanks = set(map(spelling, skip))
     named = [c for c in table.stored if c.name and _VOTER_WORDS.isdisjoint(words(c.name)[-1:])]
-    return [c for c in named if has_numbers(c) or all(map(is_missing, c.sample))]
+    return [
+        c
+        for c in named
+        if has_numbers(c) or all(is_missing(t) or spelling(t) in blanks for t in c.sample)
+    ]
 
 
 def _arm_columns(
@@ -99,7 +142,7 @@ def _arm_columns(
 ) -> tuple[list[Column], tuple[str, ...]]:
     """The columns of the study's arms, and the arms' names."""
     filters = table.named(options.where, "where")
-    columns = table.stored if options.arms else _numeric_columns(table)
+    columns = table.stored if options.arms else _numeric_columns(table, options.skip or ())
     columns = [c for c in columns if c.name and not c.is_unused and c not in filters]
     names = [column.name for column in columns]
     are_numbers = all(map(is_number, names)) and not options.arms

@@ -13,7 +13,7 @@ from duelbudget.readers.options import FileOptions
 from duelbudget.readers.tabular.cells import (
     is_missing,
     is_no_name,
-    is_total,
+    is_summary,
     matching,
     natural,
     tidy,
@@ -37,6 +37,8 @@ OR_UNUSED = "If it does not matter, list the column under `unused`."
 _NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)([.,]\d*)?(e[-+]?\d\d?)?", re.IGNORECASE)  # 007 is a name
 _TRUTH = {"true": "1", "false": "0"}
 _DATE_LIKE = re.compile(r"\d.*[-/.].+[-/.]|[a-z]{2}.* \d|^\d{4}-\d\d$")
+# Unix seconds or milliseconds, or a day such as 20241231.
+_DATE_IN_DIGITS = re.compile(r"\d{9,10}(\.\d*)?|\d{12,13}|(19|20)\d\d[01]\d[0-3]\d")
 
 
 def label_of(source: TableSource, options: FileOptions) -> str:
@@ -70,7 +72,7 @@ class Rows:
 
     `keep` marks the rows that are still in use. `others` are the file's columns that are neither
     needed nor `unused`. `roles` gives further keys of the study, with the columns that they name.
-    A last row of totals is dropped, unless it holds a name in each of the columns `names`.
+    Last rows of totals or averages are dropped, unless they hold a name in each column of `names`.
     """
 
     def __init__(
@@ -109,14 +111,14 @@ class Rows:
                 column.refuse_formulas(self.keep & ~totals)
 
     def _totals(self, columns: list[Column], names: Sequence[Column]) -> Flags:
-        """Mark the last row if one of these columns calls it a total."""
+        """Mark the last rows that one of these columns calls a total or an average."""
         totals = np.zeros(len(self.keep), bool)
-        if self.keep.any():
-            last = len(totals) - 1 - int(self.keep[::-1].argmax())
-            totals[last] = any(is_total(column.text(last)) for column in columns)
-            if totals[last] and not (names and all(tidy(column.text(last)) for column in names)):
-                self.keep[last] = False
-                self.notes.append(f"skipped the totals in row {self.table.first_row + last}.")
+        for last in map(int, np.flatnonzero(self.keep)[::-1]):
+            totals[last] = any(is_summary(column.text(last)) for column in columns)
+            if not totals[last] or (names and all(tidy(column.text(last)) for column in names)):
+                break
+            self.keep[last] = False
+            self.notes.append(f"skipped the totals in row {self.table.first_row + last}.")
         return totals
 
     @property
@@ -190,7 +192,7 @@ class Rows:
             # 1 is 1.0, but 3.1 is 3.10 only if it is not in the column itself, as a version.
             if number is not None and (number == int(number) or not same.any()):
                 same |= np.array([_number(truth.get(x, x)) == number for x in folded], bool)[codes]
-            elif number is None and (span := period(value)):
+            if (span := period(value)) and _means_dates([value], column, every):
                 dates = dates_in(column, every, self.options.day_first)
                 same |= (dates >= span[0]) & (dates <= span[1])
             if value and not same.any():
@@ -212,9 +214,7 @@ class Rows:
         low, high = condition.get("from"), condition.get("to")
         bounds = [bound for bound in (low, high) if bound is not None]
         spans = {bound: span for bound in bounds if (span := period(bound))}
-        # A bound such as 2010 is a year only if the cells are not numbers.
-        may_be_years = _DATE_LIKE.search(next(column.texts(given), "0"))
-        if spans.keys() == {*bounds} and (may_be_years or not all(map(str.isdecimal, bounds))):
+        if spans.keys() == {*bounds} and _means_dates(bounds, column, given):
             values: Any = required_dates(column, given, self.options.day_first)
             first, last = spans[bounds[0]][0], spans[bounds[-1]][1]
         else:
@@ -223,6 +223,16 @@ class Rows:
             first, last = _bound(bounds[0], key), _bound(bounds[-1], key)
         given[given] = ((values >= first) | (low is None)) & ((values <= last) | (high is None))
         return given
+
+
+def _means_dates(periods: list[str], column: Column, rows: Flags) -> bool:
+    """2024-03 is always a month, but 2024 is a year only if these rows hold dates."""
+    if not all(map(str.isdecimal, periods)):
+        return True
+    cells = [text for text in column.values(rows) if not is_missing(text)] or ["0"]
+    are_years = all(text.startswith(("19", "20")) for text in periods)
+    in_digits = are_years and all(map(_DATE_IN_DIGITS.fullmatch, cells))
+    return in_digits or bool(_DATE_LIKE.search(cells[0]))
 
 
 def _bound(text: str, key: str) -> Any:

@@ -159,6 +159,14 @@ class _Unread:
                 f"rows with 0 in column {name!r} were read as wins. If they are ties, add a "
                 "column `tie` that holds 1 there."
             )
+        # pandas' value_counts and size write these names.
+        stands_for_votes = self.column.key in (*usual.SHARES, "size", "0")
+        is_alone = self.rows.table.width == len(layout.columns) + 1
+        if stands_for_votes and is_alone and len(spelt) > 1 and self._lacks_count():
+            raise InputError(
+                f"each vote has only one row. If column {name!r} says how many votes a row stands "
+                f"for, or what share of them, set `count: {name}`. {OR_UNUSED}"
+            )
         counts = bool(self.words & usual.COUNTING)
         if layout.outcomes and self.column.key in _WIN_COUNTS and not all(map(is_flag, spelt)):
             yield (
@@ -200,6 +208,11 @@ class _Unread:
                 f"from column {name!r}. If it is the row's total, name it with `count`, and the "
                 "other columns with `arm_a`, `arm_b` and `wins_a`."
             )
+
+    def _lacks_count(self) -> bool:
+        layout = self.layout
+        is_counted = layout.count or layout.sample_weight or layout.wins or layout.scores
+        return not is_counted and self.rows.is_table_of_counts()
 
     def _is_sum_of_results(self) -> bool:
         parts = [rough_numbers(column, self.rows.keep) for column in self.layout.results]

@@ -61,10 +61,7 @@ def read_verdicts(rows: VoteTable) -> Verdicts:
         if layout.count:  # it may hold fractions only if the study names it
             times = read_counts(rows, layout.count, whole=not options.count)[:, None]
     if options.outcome_weights:
-        given = {spelling(text): each for text, each in options.outcome_weights.items()}
-        weight = np.column_stack(
-            [c.map(lambda t: given.get(spelling(t).strip("[]"), 1), float) for c in layout.outcomes]
-        )
+        weight = _outcome_weights(rows, options.outcome_weights)
     if layout.sample_weight:
         own = read_counts(rows, layout.sample_weight, whole=False)[:, None]
         weight = own if weight is None else own * weight
@@ -90,6 +87,21 @@ def _single_votes(rows: VoteTable, swapped: Flags) -> Floats:
             np.copyto(share[:, k], read_outcomes(rows, column, order, tied), where=own == order)
     share[tied[:, None] & ~np.isnan(share)] = 0.5
     return share
+
+
+def _outcome_weights(rows: VoteTable, weights: dict[str, float]) -> Floats:
+    """Each verdict's weight, which is 1 unless listed. [[A>B]] and A>B are the same outcome."""
+
+    def bare(text: str) -> str:
+        return spelling(text).strip("[]")
+
+    given, columns = {bare(text): each for text, each in weights.items()}, rows.layout.outcomes
+    if given.keys().isdisjoint(map(bare, held := rows.texts(columns))):
+        rows.warnings.append(
+            f"`outcome_weights` lists {listing(weights, 5)}, but the outcomes are "
+            f"{listing(sorted(held), 8)}, so every vote weighs the same."
+        )
+    return np.column_stack([c.map(lambda t: given.get(bare(t), 1), float) for c in columns])
 
 
 def _compare_scores(rows: VoteTable) -> Floats:

@@ -89,6 +89,7 @@ COUNTING = {
     *("weights", "wt", "occurrences", "games", "matches", "comparisons", "trials", "repeats"),
     *("wins", "losses", "ties", "draws"),
 }
+SHARES = {"proportion", "share", "fraction", "rate", "winrate", "percent", "percentage", "pct"}
 VOTERS = {"judge", "user", "voter", "worker", "rater", "annotator", "respondent", "participant"}
 VOTERS |= {"subject", "reviewer", "evaluator"}
 # Many separate votes or calls may share one voter, prompt or day.

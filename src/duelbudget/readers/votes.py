@@ -11,7 +11,7 @@ from duelbudget.readers.counts import check_count, check_match_points
 from duelbudget.readers.options import PreferenceFile
 from duelbudget.readers.periods import phases_of
 from duelbudget.readers.repeats import count_votes_once
-from duelbudget.readers.tabular.cells import is_missing, lookalikes, natural
+from duelbudget.readers.tabular.cells import is_missing, is_total, key, lookalikes, natural
 from duelbudget.readers.tabular.column import Codes, Column, Labelled, names_of
 from duelbudget.readers.tabular.dates import required_dates
 from duelbudget.readers.tabular.table import Table
@@ -86,9 +86,12 @@ def read_votes(table: Table, options: PreferenceFile) -> VoteRows:
     )
     listed = {name for name, code in rows.known.items() if code not in rows.lists}
     situation = _situations(rows)
+    wins = _wins(individual)
+    if not options.arms:
+        _refuse_margins(arms, wins, rows)
     return VoteRows(
         arms,
-        _wins(individual),
+        wins,
         rows.notes,
         list(dict.fromkeys(rows.warnings + _doubtful_names(arms, rows))),
         left_out=tuple(sorted(listed.difference(arms), key=natural)),
@@ -116,6 +119,22 @@ def _wins(votes: Votes) -> Floats:
     wins = sums(i * size + j, votes.share * votes.weight, size * size)
     wins += sums(j * size + i, (1 - votes.share) * votes.weight, size * size)
     return wins.reshape(size, size)
+
+
+def _refuse_margins(arms: tuple[str, ...], wins: Floats, rows: VoteTable) -> None:
+    """Subtotals in a table of counts would read as votes against an arm called Total."""
+    for k, arm in enumerate(arms):
+        if not (is_total(arm) or key(arm) == "all"):
+            continue
+        others = np.arange(len(arms)) != k
+        inner = wins[np.ix_(others, others)]
+        margins = (wins[others, k], inner.sum(axis=1)), (wins[k, others], inner.sum(axis=0))
+        if inner.any() and any(np.allclose(margin, total) for margin, total in margins):
+            where = {column.name: {"not": arm} for column in (rows.layout.a, rows.layout.b)}
+            raise InputError(
+                f"the rows of {arm!r} add up the other rows. Drop them with `where: {where}`, or "
+                "if it is an arm, list the `arms`."
+            )
 
 
 def _one_for_each_rival(votes: Verdicts, rows: VoteTable) -> Verdicts:

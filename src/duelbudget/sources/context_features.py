@@ -52,7 +52,7 @@ class FeatureFile(FileOptions):
             table = prepared(found or widest_row(only_sheet(sheets)), self)
         with about(table.sheet.label):
             key, categories = table.column(self.context, "context"), {}
-            rows = Rows(table, self, [key], columns=self.columns, categories=self.categories)
+            rows = Rows(table, self, [key], [key], columns=self.columns, categories=self.categories)
             order = _keep_a_row_each(rows, key, contexts)
             cells = [(column, rows.keep) for column in table.named(self.columns, "columns")]
             advice = "Write a number, or list the column under `categories`."

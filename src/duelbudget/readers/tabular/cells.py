@@ -22,6 +22,7 @@ _SPREADSHEET_ERROR = re.compile(
     r"#(N/A|NV|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!|ERROR!)|Err:5\d\d", re.IGNORECASE
 )
 _TOTALS = {"total", "totals", "grandtotal", "sum"}
+_STATISTICS = {"mean", "average", "avg", "median"}
 _MISSING = {"", "-", "--", "–", "—", "na", "<na>", "n/a", "#n/a", "nan", "nat", "null", "none"}
 
 
@@ -101,6 +102,11 @@ def words(text: str) -> list[str]:
 
 def is_total(text: str) -> bool:
     return key(text) in _TOTALS
+
+
+def is_summary(text: str) -> bool:
+    """Whether this labels totals or averages, as "Total" and "Mean rank" do."""
+    return is_total(text) or key(text).removesuffix("rank").removesuffix("rating") in _STATISTICS
 
 
 def natural(name: str) -> tuple[list[str | tuple[int, str]], str]:

@@ -17,7 +17,9 @@ Dates = NDArray[np.datetime64]
 _EPOCH = datetime(1970, 1, 1)
 _UNIX = re.compile(r"(\d{9,10}(?:\.\d*)?)|(\d{12,13})")
 _TIME = re.compile(
-    r"(.*?)(?:[ ,T]+(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([AP]M)?)?(?: ?UTC)?", re.I
+    r"(.*?)(?:[ ,T]+(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([AP]M)?)?"
+    r"(?: ?(?:UTC|GMT)(?:([-+])(\d\d?)(?::?(\d\d))?)?)?",  # Google Forms writes GMT+1
+    re.I,
 )
 _CLEAR_FORMATS = (
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y", "%Y-%m", "%Y"),
@@ -87,11 +89,13 @@ def _readings(text: str) -> tuple[datetime | None, datetime | None]:
         return moment, moment
     if not (parts := _TIME.fullmatch(text[:80])):
         return None, None
-    day, hours, minutes, seconds, half = parts.groups("")
+    day, hours, minutes, seconds, half, sign, zone_hours, zone_minutes = parts.groups("")
     hour = int(hours or 0)
     if half:
         hour = hour % 12 + (12 if half.upper() == "PM" else 0)
     time = timedelta(hours=hour, minutes=int(minutes or 0), seconds=float(seconds or 0))
+    zone = timedelta(hours=int(zone_hours or 0), minutes=int(zone_minutes or 0))
+    time += zone if sign == "-" else -zone
     first, second = (_day(day, _CLEAR_FORMATS + order) for order in (_DAY_FIRST, _MONTH_FIRST))
     with suppress(OverflowError):  # past the year 9999
         return first and first + time, second and second + time

@@ -22,6 +22,7 @@ _DELIMITERS = "\t;|, "
 _LONGEST_CELL = 2**26
 _LARGE_BYTES = 2**22
 _SPACE_AFTER_QUOTED_CELL = re.compile(r'^"[^"]*" [^\s,;|]', re.MULTILINE)
+_MARKDOWN_RULE = re.compile(r"[-:| ]*--[-:| ]*")
 _NUMBERING = {"id", "idx", "index", "n", "no", "nr", "num", "number", "row"}
 
 
@@ -147,7 +148,7 @@ def _split(file: TextFile, delimiter: str) -> Iterator[list[str]]:
                 if reader.line_num > line + 1:
                     _refuse_joined_rows(row, number)
                 line = reader.line_num
-            yield row
+            yield [] if delimiter == "|" and _MARKDOWN_RULE.fullmatch("|".join(row)) else row
         else:
             return
     raise InputError(f"row {number + 1} opens a quotation mark that never closes. Close it.")

@@ -106,6 +106,7 @@ class NumberReader(NamedTuple):
         limits: tuple[float, float] = (-np.inf, np.inf),
         flags: bool = False,
         whole: bool = False,
+        counts: bool = False,
     ) -> tuple[list[Floats], list[str]]:
         """Each column's values, read with one decimal mark, and the unit that stands beside them.
 
@@ -121,7 +122,7 @@ class NumberReader(NamedTuple):
         fields = [("point", "f8"), ("comma", "f8"), ("unit", "i4")]
         parsed = [(column, rows, column.map(convert, fields)) for column, rows in cells]
         groups = [Numbers(p["point"], p["comma"], rows, c.describe) for c, rows, p in parsed]
-        values, found = self.settle(groups, whole), []
+        values, found = self.settle(groups, whole, counts), []
         for (column, rows, each), own in zip(parsed, values, strict=True):
             usable = np.isfinite(own) & (own >= limits[0]) & (own <= limits[1])
             column.refuse(rows & ~usable, advice)
@@ -137,11 +138,14 @@ class NumberReader(NamedTuple):
             found.append(unit)
         return values, found
 
-    def settle(self, groups: Sequence[Numbers], whole: bool = False) -> list[Floats]:
+    def settle(
+        self, groups: Sequence[Numbers], whole: bool = False, counts: bool = False
+    ) -> list[Floats]:
         """Choose one decimal mark for all the groups, and return their values.
 
         A cell such as 0,5 or 1,234.5 shows which mark the file uses. Without one, 1,234 is refused,
-        unless the numbers must be `whole`; so is 1.234 where semicolons hint at decimal commas.
+        unless the numbers must be `whole`; so is 1.234 where semicolons hint at decimal commas,
+        or between tabs among `counts` that are otherwise whole.
         """
 
         def first(test: Callable[[Numbers], Flags]) -> str | None:
@@ -173,6 +177,8 @@ class NumberReader(NamedTuple):
         unclear = None if whole else lone_comma
         if self.delimiter == ";":
             unclear = lone_comma or lone_point
+        elif self.delimiter == "\t" and counts and first(lambda g: g.point == g.comma):
+            unclear = unclear or lone_point
         if unclear and mark is None:
             raise InputError(
                 f"{unclear}, where the separator could mark decimals or thousands. "
