@@ -162,3 +162,28 @@ def test_prices_for_different_amounts_are_refused(save):
     path = save("model,price,per\nash,1,1K tokens\nelm,2,1M tokens\n", "prices.csv")
     with pytest.raises(InputError, match="column 'per' holds '1K tokens', '1M tokens'"):
         read_costs(path, CostFile(file=path.name), ("ash", "elm"))
+
+
+def test_subtotals_in_a_log_of_costs_are_refused_until_they_are_dropped(save):
+    log = "model,prompt,cost\nash,p1,1\nash,p2,3\nash,Total,{}\nelm,p1,2\nelm,p2,6\nelm,Total,8\n"
+    path, arms = save(log.format(4), "calls.csv"), ("ash", "elm")
+    with pytest.raises(InputError, match="'Total' in column 'prompt' add up each arm's other rows"):
+        read_costs(path, CostFile(file=path.name), arms)
+    found = read_costs(path, CostFile(file=path.name, where={"prompt": {"not": "Total"}}), arms)
+    assert [rows.mean() for rows in found.x] == [2, 4]
+    # A prompt that is only called so is a call like any other.
+    found = read_costs(save(log.format(2), "calls.csv"), CostFile(file=path.name), arms)
+    assert found.x[0].ravel().tolist() == [1, 3, 2]
+
+
+@pytest.mark.parametrize(
+    ("stamp", "day"),
+    [
+        ("202401151030", "2024-01-15"),
+        ("20240115103059", "2024-01-15"),
+        ("201312000000", "1976-05-19"),  # 2,330 days in Unix milliseconds
+    ],
+)
+def test_a_date_and_time_in_digits_is_no_unix_time(read, stamp, day):
+    text = f"time,winner,loser\n202312312359,elm,ash\n{stamp},ash,elm\n"
+    assert read(text, where={"time": day}).matrix[0, 1] == 1

@@ -8,7 +8,7 @@ import numpy as np
 
 from duelbudget.readers.options import CostFile
 from duelbudget.readers.rows import OR_UNUSED, Rows
-from duelbudget.readers.tabular.cells import is_missing, words
+from duelbudget.readers.tabular.cells import is_missing, is_total, key, words
 from duelbudget.readers.tabular.column import Codes, Column
 from duelbudget.readers.tabular.numbers import rough_number
 from duelbudget.readers.vocabulary import COUNTS, GROUPS, spelling
@@ -66,6 +66,7 @@ def check_calls(rows: Rows, kept: Flags, arm: Codes, costs: Floats) -> None:
         return
     for column in (column for column in rows.unread if not column.role):
         values = column.values(kept)
+        _refuse_subtotals(column, kept, arm, costs[:, 0])
         marks, are_sure = _marks_of_no_call(column, values)
         real = [text for text in values if text not in marks]
         choices = [real if len(real) < len(marks) else {"not": marks}]
@@ -86,6 +87,18 @@ def check_calls(rows: Rows, kept: Flags, arm: Codes, costs: Floats) -> None:
                     raise InputError(advice)
                 doubt = doubt or advice
         rows.warnings += [doubt] if doubt else []
+
+
+def _refuse_subtotals(column: Column, kept: Flags, arm: Codes, cost: Floats) -> None:
+    for text in (text for text in column.values(kept) if is_total(text) or key(text) == "all"):
+        marked = column.among([text])[kept]
+        totals, sums = (np.bincount(arm, cost * own) for own in (marked, ~marked))
+        are_several = (np.bincount(arm, ~marked) > 1).any()  # one row's total changes no mean
+        if are_several and totals.any() and np.allclose(totals, sums, rtol=0.01, atol=0):
+            raise InputError(
+                f"the rows with {text!r} in column {column.name!r} add up each arm's other rows. "
+                f"Drop them with `where: { ({column.name: {'not': text}}) }`."
+            )
 
 
 def _names_tasks(column: Column) -> bool:

@@ -37,8 +37,8 @@ OR_UNUSED = "If it does not matter, list the column under `unused`."
 _NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)([.,]\d*)?(e[-+]?\d\d?)?", re.IGNORECASE)  # 007 is a name
 _TRUTH = {"true": "1", "false": "0"}
 _DATE_LIKE = re.compile(r"\d.*[-/.].+[-/.]|[a-z]{2}.* \d|^\d{4}-\d\d$")
-# Unix seconds or milliseconds, or a day such as 20241231.
-_DATE_IN_DIGITS = re.compile(r"\d{9,10}(\.\d*)?|\d{12,13}|(19|20)\d\d[01]\d[0-3]\d")
+# Unix seconds or milliseconds, or a day such as 20241231, with or without its time.
+_DATE_IN_DIGITS = re.compile(r"\d{9,10}(\.\d*)?|\d{12,14}|(19|20)\d\d[01]\d[0-3]\d")
 
 
 def label_of(source: TableSource, options: FileOptions) -> str:

@@ -14,7 +14,7 @@ MEASURES = {"reward": ("reward_mean", "reward_sd"), "regret": ("regret_mean",)}
 PUBLISHED_RUNS = 50
 EXPECTED = (
     "expected comma-separated values under the header instance,policy,round,reward_mean,reward_sd "
-    "or instance,policy,round,regret_mean, with numbers from `round` on."
+    "or instance,policy,round,regret_mean, with numbers such as 1200.5 from `round` on."
 )
 
 
@@ -39,7 +39,8 @@ def read_reference(design: Design) -> list[Published]:
             try:
                 points.append(_point(row, measure))
             except ValueError:
-                raise InputError(f"{path}, line {number}: {EXPECTED}") from None
+                found = f"line {number} holds {listing(row.values())}"
+                raise InputError(f"{path}, {found}: {EXPECTED}") from None
             if (objective := points[-1].objective) not in design.objectives:
                 raise InputError(
                     f"{path}, line {number}: add {objective!r} to `objectives`, or name one of "

@@ -16,6 +16,8 @@ Dates = NDArray[np.datetime64]
 
 _EPOCH = datetime(1970, 1, 1)
 _UNIX = re.compile(r"(\d{9,10}(?:\.\d*)?)|(\d{12,13})")
+_COMPACT = re.compile(r"(19|20)\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d([0-5]\d)?")
+_MILLISECONDS_A_DAY = 86_400_000
 _TIME = re.compile(
     r"(.*?)(?:[ ,T]+(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([AP]M)?)?"
     r"(?: ?(?:UTC|GMT)(?:([-+])(\d\d?)(?::?(\d\d))?)?)?",  # Google Forms writes GMT+1
@@ -79,6 +81,9 @@ def period(text: str) -> tuple[np.datetime64, np.datetime64] | None:
 
 def _readings(text: str) -> tuple[datetime | None, datetime | None]:
     """The moment if the day comes first, and if the month does."""
+    # As Unix milliseconds, 202412311030 would be in 1976. From then, only whole days are likely.
+    if _COMPACT.fullmatch(text) and int(text) % _MILLISECONDS_A_DAY:
+        text = f"{text[:8]}T{text[8:]}"
     if unix := _UNIX.fullmatch(text):
         moment = _EPOCH + timedelta(seconds=float(unix[1] or 0), milliseconds=int(unix[2] or 0))
         return moment, moment
