@@ -138,6 +138,13 @@ def test_the_serving_budget_limits_the_answer_and_the_fee_does_not(tmp_path, hor
     assert campaign.recommend().mix == {"ant": 1}
 
 
+def test_the_policy_seeks_the_mix_within_the_serving_budget_that_a_horizon_implies(tmp_path):
+    terms = {"arms": ["ant", "cat"], "budget": 750, "horizon": 1000}  # 0.375 a call
+    campaign = new_purse(tmp_path, policy="find_best", **terms)
+    assert finish(campaign).settled
+    assert campaign.policy_answer() == pytest.approx({"cat": 0.75, "ant": 0.25})
+
+
 def test_a_limit_on_a_percentile_shapes_the_answer_and_the_duels(tmp_path):
     def tied_leaders(duel):
         """Telling `ant` from `bee` to 2 points would take thousands of duels."""

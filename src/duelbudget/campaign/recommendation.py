@@ -44,8 +44,6 @@ class Evidence:
         settings, rate = self.settings, 2 * self.settings.serving_limits
         if budget_per_round is not None:
             rate[:] = settings.amount(budget_per_round, "budget_per_round", Limit)
-        elif settings.horizon and settings.serving_budget is None:
-            rate = np.array(settings.budget) / settings.horizon
         if not len(self._votes.weight):
             raise InputError("there is no vote between two of its arms yet. Tell some duels first.")
         return recommend_from_votes(

@@ -64,7 +64,9 @@ class Settings(RecommendationSection):
 
     @property
     def serving_limits(self) -> Floats:
-        """The serving budget, which is infinite where there is none."""
+        """The serving budget, or else budget / (2 × horizon). Where there is none, it is inf."""
+        if self.horizon and self.serving_budget is None:
+            return np.array(self.budget) / (2 * self.horizon)
         given = self.serving_budget or [None] * len(self.resources)
         return np.array([np.inf if limit is None else limit for limit in given])
 
