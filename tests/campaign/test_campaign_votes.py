@@ -46,6 +46,16 @@ def test_a_study_reads_several_votes_on_a_duel(tmp_path):
     assert problem.costs.mean[0, ant] == 0.75
 
 
+@pytest.mark.parametrize("votes", [1, 4])
+def test_the_cost_to_settle_pays_the_arms_once_a_duel(tmp_path, votes):
+    campaign = new_campaign(tmp_path, arms=["ant", "bee"], horizon=None, fee=0.125)
+    for winner in ["ant", "bee"] * 3:
+        campaign.tell(campaign.ask().id, [winner] * votes, 0.5, 0.5)
+    found, each = campaign.recommend(), campaign.status().spent["cost"] / (6 * votes)
+    assert each == 1 / votes + 0.125
+    assert found.cost_to_settle["cost"] == pytest.approx(each * found.votes_to_settle, abs=each)
+
+
 def test_votes_that_repeat_each_other_are_worth_one(tmp_path):
     def width(times):
         campaign = new_campaign(tmp_path, f"{times}.db", policy="uniform", self_duels=False)

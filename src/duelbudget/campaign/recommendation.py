@@ -5,6 +5,8 @@ The recommendation decides that, since it also knows of groups, contexts and per
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -36,6 +38,8 @@ class Evidence:
         self._votes = _votes(log)
         self._costs, self._costs_seen = _costs(log)
         self._pending = list(log.pending.values())
+        cast = [len(duel.votes) for duel in log.by_state["told"].values() if duel.x != duel.y]
+        self._votes_per_duel = fmean(cast or [log.settings.votes_per_duel])
         # A context weighs as often as it was asked for, plus once, so none is left without advice.
         asked = Counter(duel.context for duel in log.duels.values())
         self._contexts = {name: asked[name] + 1 for name in log.contexts}
@@ -46,7 +50,7 @@ class Evidence:
             rate[:] = settings.amount(budget_per_round, "budget_per_round", Limit)
         if not len(self._votes.weight):
             raise InputError("there is no vote between two of its arms yet. Tell some duels first.")
-        return recommend_from_votes(
+        found = recommend_from_votes(
             self._votes,
             self._costs,
             rate,
@@ -56,6 +60,7 @@ class Evidence:
             goal=settings,
             fee=np.array(settings.fee),
         )
+        return replace(found, best=replace(found.best, votes_per_duel=self._votes_per_duel))
 
     def check(self, found: Recommendation | None = None) -> Verdict:
         """Whether the campaign may end, and what it should ask if not."""

@@ -36,6 +36,7 @@ class BestMix:
     # The mean costs of the arms without votes that the next pairs take in, and how many others.
     unvoted: Mapping[str, Floats] = field(default_factory=dict)
     left_out: int = 0
+    votes_per_duel: float = 1.0  # they share the cost of the duel's arms
 
     def __post_init__(self) -> None:
         self.per_call = self.per_call * np.ones(len(self.costs.resources))

@@ -36,7 +36,8 @@ class Contest:
         arms, demands = len(best.beliefs.arms), best.spending.mean[context]
         self.pairs, self.expected = all_pairs(arms), best.beliefs.scores[context]
         self.counts = np.zeros(len(self.pairs))  # of independent votes
-        self.costs = demands.mean(axis=0)[:, : len(best.per_call)] + best.fee / 2
+        call_costs = demands.mean(axis=0)[:, : len(best.per_call)]
+        self.costs = call_costs / best.votes_per_duel + best.fee / 2  # each arm's part of a vote
         self.scores = Scores(self.expected, np.zeros((arms, arms)))
         if evidence := best.beliefs.evidence[context]:
             advantage = float(sigmoid(np.array(evidence.sides.edge))) - 0.5
