@@ -405,3 +405,12 @@ def test_pandas_objects_in_and_out(tmp_path, unsynced):
     assert execute(tmp_path / "c.db", query) == [('[["bee",null,[0.5]]]',)]
     campaign.ask()
     assert campaign.votes().cost_x.dtype == campaign.duels().cost_x.dtype == float
+
+
+def test_a_series_that_repeats_a_label_loses_no_row_silently(tmp_path, unsynced):
+    with pytest.raises(InputError, match="`earlier_costs`: 'bee' is listed 2 times"):
+        new_campaign(tmp_path, earlier_costs=pd.Series([0.5, 0.25], ["bee", "bee"]))
+    campaign = new_campaign(tmp_path, self_duels=False)
+    duel = campaign.ask()
+    with pytest.raises(InputError, match="`winner`: 'Ada' is listed 2 times"):
+        campaign.tell(duel.id, pd.Series([duel.x, duel.y], ["Ada", "Ada"]), 0, 0)

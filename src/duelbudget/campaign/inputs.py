@@ -32,7 +32,9 @@ def plain(given: Any) -> Any:
     elif isinstance(given, np.generic | np.ndarray):
         return plain(given.tolist())
     if hasattr(given, "items"):
-        return {digits(key): value for key, value in given.items()}
+        pairs = [(digits(key), value) for key, value in given.items()]
+        distinct([key for key, _ in pairs])  # a Series may repeat a label
+        return dict(pairs)
     return int(given) if isinstance(given, float) and given.is_integer() else given
 
 
@@ -198,7 +200,8 @@ def votes_cast(duel: Duel, winner: Any, won: Any) -> list[list[Any]]:
         if winner is not UNSAID:
             raise InputError("give `winner` or `won`, but not both.")
         return [[float(checked(Flag, won, "won")), None]]
-    winners = [winner] if is_single(winner) else plain(winner)
+    with explained("winner"):
+        winners = [winner] if is_single(winner) else plain(winner)
     if not winners:
         raise InputError(f"`winner` holds no vote. To give up duel {duel.id}, use `cancel`.")
     if not isinstance(winners, dict):

@@ -26,7 +26,8 @@ Cost = tuple[str, str | None, list[float]]  # as in EarlierData
 def record_earlier_data(log: DuelLog, votes: Any, costs: Any, algorithm: Algorithm) -> None:
     """From the arguments `earlier_votes` and `earlier_costs`."""
     found = EarlierData() if votes is None else _read_votes(votes, log)
-    costs = costs if hasattr(costs, "columns") else inputs.plain(costs)
+    with inputs.explained("earlier_costs"):
+        costs = costs if hasattr(costs, "columns") else inputs.plain(costs)
     if isinstance(costs, dict) and ("file" in log.settings.arms or "file" not in costs):
         found.costs += _costs_by_arm(costs, log)
     elif costs is not None:
