@@ -106,6 +106,14 @@ def test_names_that_are_now_refused_still_serve(old):
     assert "#N/A" in set(campaign.votes().winner)
 
 
+def test_a_group_with_padding_stays_one_group(old):
+    execute(old / "closed.db", "UPDATE duels SET vote_group = vote_group || char(10)")
+    campaign = Campaign.open(old / "closed.db")
+    assert campaign.tell(1, None, [0, 100], [0.3, 200 / 3], group="voter 0\n") is False
+    assert campaign.tell(campaign.pending()[0].id, None, 0, 0, group="voter 0\n")
+    assert campaign.votes().group.nunique() == 3
+
+
 def test_a_replay_of_a_simulation_keeps_its_seed(old):
     terms = """json_set(terms, '$.seed', json('[5, "shop", "it", "score"]'), '$.repetition', 1)"""
     execute(old / "closed.db", f"UPDATE terms SET terms = {terms}")

@@ -20,6 +20,7 @@ from duelbudget.campaign.events import DuelRecord, EarlierData, NewContexts
 from duelbudget.campaign.file_locks import locked_folder
 from duelbudget.campaign.inputs import checked
 from duelbudget.campaign.settings import Settings
+from duelbudget.readers.tabular.cells import tidy
 from duelbudget.support.fingerprint import file_digest
 
 _JOURNAL = """
@@ -92,6 +93,7 @@ def _read_tables(sql: sqlite3.Connection) -> DuelLog:
             _require(known and asked.context in (log.contexts or [None]), f"duel {asked.id}")
         else:
             _require(won in ((0, 0.5, 1) if state == "told" else (None,)), f"duel {duel[0]}")
+            group = group and tidy(group)  # as `tell` now does, or later votes would not join it
             ended = replace(log.pending[duel[0]], state=state, group=group, closed_at=closed_at)
             ended.cost_x, ended.cost_y, ended.fee = json.loads(u), json.loads(v), log.settings.fee
             ended.votes = [] if won is None else [[won, None]]
