@@ -42,9 +42,10 @@ AWKWARD = [
 
 def export(path, form):
     argv = ["duelbudget", "campaign", "export", str(path), "--format", form]
-    with patch.object(sys, "argv", argv), redirect_stdout(io.StringIO()) as printed:
+    printed = io.TextIOWrapper(io.BytesIO(), "ascii")  # as under a locale that is not UTF-8
+    with patch.object(sys, "argv", argv), redirect_stdout(printed):
         cli.main()
-    return printed.getvalue()
+    return printed.buffer.getvalue().decode()
 
 
 def check_read_back(folder, name, rival):

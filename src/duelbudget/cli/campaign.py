@@ -159,7 +159,7 @@ def _stream(campaign: "Campaign") -> None:
 def _export(campaign: "Campaign", everything: bool, form: str) -> None:
     columns, rows = campaign._table(everything)
     if form == "csv":
-        print(as_csv(columns, rows), end="")
+        sys.stdout.buffer.write(as_csv(columns, rows).encode())  # UTF-8, whatever the locale
     else:
         _print([dict(zip(columns, row, strict=True)) for row in rows])
 
