@@ -53,9 +53,9 @@ class DuelLog:
         self.contexts: dict[str, list[float]] = {}
         self.earlier = EarlierData()
         self.verdict = Verdict(0, "unsettled")  # the latest, under these settings
-        self.is_checked = False  # whether it saw all that there is
-        self.was_just_checked = False  # whether no duel has been given since
-        self._has_changed = False  # whether new settings call for another
+        self.is_checked = False  # whether the verdict saw every event
+        self.was_just_checked = False  # whether no duel has been given since the verdict
+        self._has_changed = False  # whether new settings call for another verdict
         # By context, the pairs that the check would ask next. They go before the policy's choice.
         self.planned: dict[str | None, deque[tuple[str, str]]] = defaultdict(deque)
         self._by_key: dict[str | None, int] = {}

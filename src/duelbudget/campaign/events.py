@@ -97,7 +97,7 @@ class EarlierData:
     sides_as_shown: bool = True
     # Each is an arm, the context, and what one call took of each resource.
     costs: list[tuple[str, str | None, list[float]]] = field(default_factory=list)
-    # As in `Votes`, without that first column.
+    # As in `Votes`. The groupings leave out that first column of `group`.
     cast: list[float] | None = None
     groupings: dict[str, list[int]] = field(default_factory=dict)
     candidates: dict[str, list[int]] = field(default_factory=dict)

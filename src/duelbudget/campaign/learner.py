@@ -99,7 +99,7 @@ class Learner:
     def choose(self, log: DuelLog, context: str | None, key: str | None) -> DuelRecord | None:
         """Record the next duel. There is none if the policy stops, or a check must come first.
 
-        A replay selects and refits only for a duel, so without one the state is of no use.
+        Discard the learner after None: its state has moved in a way that no event records.
         """
         self._read_contexts(log)
         self._replay(log)
@@ -112,9 +112,10 @@ class Learner:
                 if stops and not self._settings.settles:
                     log.record(Verdict(len(log.events), "stopped", answer=self.answer()))
                     return None
-                # The policy knows nothing of these, so even its variances cannot be trusted.
-                is_blind = log.contexts or log.several_votes or self._settings.limits
-                if self._settings.settles and (stops or is_blind) and not log.was_just_checked:
+                # The policy knows nothing of contexts, several votes or percentiles, so with any of
+                # them the recommendation is checked after every stage.
+                is_due = stops or log.contexts or log.several_votes or self._settings.limits
+                if self._settings.settles and is_due and not log.was_just_checked:
                     return None
                 if (chosen := self._choose(*choice)) is None:
                     raise answers.ContractError("gave no duel, although `refit` said to go on.")
@@ -203,7 +204,7 @@ class Learner:
                     self._end(ticket, duel, told=ticket.x != NO_ARM and duel.state == "told")
 
     def _give_again(self, ticket: Ticket) -> None:
-        """The duel was given, even if this code or these settings would have stopped before it."""
+        """Replay a duel that was given, even if the policy would now stop before it."""
         chosen = self._choose(*self._choice(ticket))
         if chosen is None and self.algorithm.refits:
             self.algorithm.code.refit(self._state)

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class Session:
-    """Recording an outcome never runs the policy, so its faults cannot lose one."""
+    """The transactions on one file. Recording an outcome never runs the policy, which may fail."""
 
     _log: DuelLog
     _head: storage.Head  # how far the log is known to agree with the file
@@ -160,7 +160,7 @@ class Session:
         self._record_check(self._evidence().check())
 
     def _record_check(self, verdict: Verdict) -> None:
-        """Unless as much has been checked, or the settings have changed meanwhile."""
+        """Drop the verdict if another has seen as many events, or if the settings have changed."""
         with self.writing() as log:
             if not log.is_checked and verdict.seen > log.verdict.seen:
                 log.record(verdict)
