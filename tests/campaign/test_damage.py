@@ -51,12 +51,13 @@ def cut(whole):
 def inputs_for_advice(monkeypatch):
     """The recommendation follows from its inputs, which are far quicker to compare."""
 
-    def inputs(votes, costs, rate, **others):
+    def inputs(evidence, budget_per_round):
+        votes, costs = evidence._votes, evidence._costs
         return np.concatenate(
             [votes.first, votes.second, votes.share, *costs.observations]
         ).tolist()
 
-    monkeypatch.setattr(recommendation, "recommend_from_votes", inputs)
+    monkeypatch.setattr(recommendation.Evidence, "recommend", inputs)
 
 
 def answers(folder, data, calls=tuple(CALLS)):

@@ -66,7 +66,7 @@ class Settings(RecommendationSection):
     def serving_limits(self) -> Floats:
         """The serving budget, or else budget / (2 × horizon). Where there is none, it is inf."""
         if self.horizon and self.serving_budget is None:
-            return np.array(self.budget) / (2 * self.horizon)
+            return np.array([total / (2 * self.horizon) for total in self.budget])
         given = self.serving_budget or [None] * len(self.resources)
         return np.array([np.inf if limit is None else limit for limit in given])
 
