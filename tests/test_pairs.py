@@ -1,5 +1,7 @@
 """Mean ranks and the chance of winning, against SciPy and against their stated coverage."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -103,3 +105,15 @@ def instances(regrets, layout):
             for budget in range(3)
         ]
     ]
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1, 1e9])
+def test_the_size_of_an_objectives_scores_changes_no_chance(scale):
+    """The first run of each earns the same, added up in two orders."""
+    rewards = {"a": [100.1 + 200.2 + 300.3, 600.4], "b": [300.3 + 200.2 + 100.1, 600.3]}
+    experiments = [
+        replace(summary([0, 0], name), final_rewards={"borda": scale * np.array(own)})
+        for name, own in rewards.items()
+    ]
+    standing = standings(experiments, "borda")["a", "b"]
+    assert (standing.chances, standing.means_won) == ([(0.5 + 1 + 0 + 1) / 4], [1])

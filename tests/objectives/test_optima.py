@@ -1,5 +1,7 @@
 """Each objective's OPT, against pencil and against its program written out for SciPy."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -48,6 +50,19 @@ def test_weak_needs_the_winner_in_one_slot_and_strong_in_both():
 def test_these_need_a_condorcet_winner(objective):
     problem = make_problem(ROCK_PAPER_SCISSORS, 0, 10, 10)
     assert solve(problem, objective).status == "no_condorcet_winner"
+
+
+@pytest.mark.parametrize("scale", [2e-6, 9e8])
+def test_an_own_objective_of_any_allowed_size_is_solved_exactly(scale):
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        scores, costs = rng.uniform(0.999, 1, 4), rng.random((4, 2))
+        problem = make_problem(np.full((4, 4), 0.5), costs, 100, 200 * costs.mean(axis=0))
+        own = {"own_objectives": ("own",), "own_scores": scale * scores[None, None]}
+        found = solve(replace(problem, preferences=replace(problem.preferences, **own)), "own")
+        best = linprog(-scores, costs.T, costs.mean(axis=0), np.ones((1, 4)), [1])
+        assert found.value / scale == pytest.approx(-200 * best.fun, rel=1e-9)
+        assert np.divide(found.full.shadow_prices, scale) == pytest.approx(-best.ineqlin.marginals)
 
 
 def test_a_game_past_the_limit_is_refused_at_once():

@@ -17,7 +17,7 @@ from duelbudget.analysis.summary import Summary, by_policy, grouped
 from duelbudget.study.design import EXTENT, Point, point_text
 from duelbudget.support.arrays import Floats
 
-DECIMALS = 6  # of a reward that count, so that rounding breaks no tie
+DIGITS = 10  # of a problem's largest reward that count, so that rounding breaks no tie
 
 
 class Standing(NamedTuple):
@@ -39,7 +39,10 @@ def standings(summaries: Sequence[Summary], objective: str) -> dict[tuple[str, s
     """For each ordered pair of the policies on one instance, by their names."""
     by_name = by_policy(summaries)
     rewards = {n: np.array([s.final_rewards[objective] for s in own]) for n, own in by_name.items()}
-    means = {name: own.mean(axis=1).round(DECIMALS) for name, own in rewards.items()}
+    largest = np.hstack([*rewards.values()]).max(axis=1, keepdims=True)  # by problem
+    unit = 10 ** np.ceil(np.log10(np.where(largest > 0, largest, 1)))
+    rewards = {name: own / unit for name, own in rewards.items()}
+    means = {name: own.mean(axis=1).round(DIGITS) for name, own in rewards.items()}
     points = [summary.instance_point for summary in next(iter(by_name.values()))]
     found = {}
     for one, other in combinations(by_name, 2):
@@ -59,7 +62,7 @@ def _shares_beaten(ours: Floats, theirs: Floats) -> Floats:
     """By problem and run of ours: the share of their runs on that problem that it beats."""
     # NumPy orders complex numbers by their real part first, so one search serves every problem.
     problem = np.arange(len(ours))[:, None]
-    own, rivals = (problem + 1j * each.round(DECIMALS) for each in (ours, theirs))
+    own, rivals = (problem + 1j * each.round(DIGITS) for each in (ours, theirs))
     ranked = np.sort(rivals, axis=None)
     below = ranked.searchsorted(own, "left") + ranked.searchsorted(own, "right")
     return np.asarray(below / (2 * theirs.shape[1]) - problem)

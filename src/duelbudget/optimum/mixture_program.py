@@ -1,5 +1,7 @@
 """The paper's linear program: one mixture of arms for each slot."""
 
+import math
+
 import numpy as np
 import pulp
 
@@ -24,7 +26,10 @@ def best_mixture(
     program = BudgetedProgram(usage * unit)
     x, y = map(pulp.lpSum, program.plays)
     masses = x == y, (x <= 1 / unit if may_stop else x == 1 / unit)
-    if not (solved := program.maximise(total(program.plays, np.tile(scores, 2)), masses, split)):
+    # The solver's tolerances are absolute, so the best score is brought between 0.1 and 10.
+    scale = 10.0 ** math.trunc(math.log10(scores.max() or 1))
+    reward = total(program.plays, np.tile(scores / scale, 2))
+    if not (solved := program.maximise(reward, masses, split)):
         return None
     shares, prices = (unit * part for part in solved)
     if np.array_equal(*usage):  # of the equally good ways to fill two like slots, the even one
@@ -33,5 +38,5 @@ def best_mixture(
         value=float(problem.horizon * (shares * scores).sum()),
         x=shares[0].tolist(),
         y=shares[1].tolist(),
-        shadow_prices=(prices * problem.horizon / problem.budget).tolist(),
+        shadow_prices=(scale * prices * problem.horizon / problem.budget).tolist(),
     )
