@@ -152,3 +152,11 @@ def test_a_studys_files_agree_with_its_regret_table(tmp_path):
 def test_a_faulty_subtotal_is_refused(subtotals, message):
     with pytest.raises(duelbudget.InputError, match=message):
         duelbudget.load(small_study(subtotals=subtotals))
+
+
+def test_a_swept_key_and_its_value_have_their_display_names():
+    summaries = [
+        summary(NOISE, problem=at, shift=shift) for at, shift in enumerate(["xor", "flat"])
+    ]
+    (view,) = printed(summaries, {"shift": "truth", "xor": "XOR"}).views
+    assert view.header[1:3] == ["i (truth=XOR)", "i (truth=flat)"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from figure_studies import MadeUp, page_size, text_faults
+from figure_studies import RUNS_MARGIN, MadeUp, page_size, text_faults
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.font_manager import FontProperties
@@ -102,3 +102,28 @@ def test_another_process_writes_the_same_bytes(tmp_path):
     )
     for file in MadeUp(tmp_path, **CROWDED).write("quality_cost", "again").files:
         assert file.read_bytes() == (tmp_path / "figures" / file.name).read_bytes()
+
+
+def test_a_mean_is_written_only_where_its_panel_has_room(tmp_path):
+    """The first whisker spans the panel, and the second starts at its edge."""
+    policies, style = {"a": UNIFORM, "b": UNIFORM}, {"x_limits": [6.8, 13.3]}
+    regrets = {"a": 10.25, "b": 7.5}
+    study = MadeUp(tmp_path, lambda policy, _: regrets[policy], policies=policies, style=style)
+    figure = study.figure("final_regret_borda")
+    assert [text.get_text() for text in figure.axes[0].texts] == ["7.5"]
+
+
+@pytest.mark.parametrize("name", ["final_regret_borda", "spread"])
+def test_a_log_axis_keeps_to_the_means_and_has_two_ticks(tmp_path, name):
+    keys = {"style": {"x_scale": "log"}, "figures": {"spread": {"kind": "distribution"}}}
+    (panel,) = MadeUp(tmp_path, lambda *_: 100, **keys).figure(name).axes
+    low, high = panel.get_xlim()
+    assert high / low < 150
+    assert sum(low <= tick <= high for tick in panel.get_xticks()) >= 2
+
+
+def test_a_log_axis_holds_a_whole_whisker_beside_a_regret_below_zero(tmp_path):
+    keys = {"policies": {"a": UNIFORM, "b": UNIFORM}, "style": {"x_scale": "log"}}
+    study = MadeUp(tmp_path, lambda policy, _: {"a": -9, "b": 10}[policy], **keys)
+    (panel,) = study.figure("final_regret_borda").axes
+    assert 0 < panel.get_xlim()[0] < 10 - RUNS_MARGIN

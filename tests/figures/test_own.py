@@ -1,5 +1,5 @@
 import pytest
-from figure_studies import MadeUp, page_size
+from figure_studies import MadeUp, page_size, text_faults
 
 import duelbudget
 from duelbudget.api.own import own_tables
@@ -102,3 +102,12 @@ def test_a_fault_in_an_own_table_names_the_table(folder):
     study = MadeUp(folder, tables={"worst": {"function": "mine.py:fails"}})
     with pytest.raises(duelbudget.InputError, match=r"study\.yaml, table 'worst': mine\.py:fails"):
         list(own_tables(study.data, study.summaries))
+
+
+def test_an_own_figures_title_wraps_and_takes_its_display_name(folder):
+    title = "A title that is far too long for one column of a paper, at $5 or $6"
+    figures = own("curve", parameters={"policy": "uniform"}, title="t")
+    style = {"width": 3.25, "names": {"t": title.replace("$", r"\$")}}
+    figure = MadeUp(folder, figures=figures, style=style).figure("f")
+    assert figure.get_suptitle().split() == title.split()
+    assert text_faults(figure) == []

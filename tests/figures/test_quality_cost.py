@@ -100,3 +100,12 @@ def test_the_answer_to_find_is_shown_on_the_serving_budget_that_binds(tmp_path):
     )
     (panel,) = made_up.figure("quality_cost").axes
     assert panel.get_xlabel() == "mean cost 2 (dollars), which binds"
+
+
+def test_the_best_mix_is_shown_against_the_budget_that_the_fee_leaves(tmp_path):
+    # A round has 1.2 - 0.4 for its two arms, so the dear one gets 0.3 / 0.8 of the plays.
+    instance = {"preferences": {"matrix": [[0.5, 0.7], [0.3, 0.5]]}, "costs": {"mean": [0.9, 0.1]}}
+    instance |= {"horizon": 50, "budget": 60, "fee": 0.4}
+    figure = MadeUp(tmp_path, instances={"i": instance}).figure("quality_cost")
+    assert figure.axes[0].lines[-1].get_xdata() == pytest.approx([0.4, 0.4])
+    assert "budget for one play, B/2T, less half the fee" in legend_of(figure)

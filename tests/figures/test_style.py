@@ -4,6 +4,7 @@ from itertools import combinations
 import matplotlib
 import numpy as np
 import pytest
+from bs4 import BeautifulSoup
 from figure_studies import MadeUp, legend_of, page_size
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,6 +15,8 @@ import duelbudget
 from duelbudget.pipeline.keys import step_keys
 from duelbudget.report.figures.faults import omissions, stray_names
 from duelbudget.report.figures.line_styles import line_style
+from duelbudget.report.page import Notes, Page, page_figure, render_page
+from duelbudget.report.tables.slopes import slopes
 from duelbudget.study.typefaces import installed_fonts
 
 UNIFORM = {"algorithm": "uniform"}
@@ -232,3 +235,25 @@ def test_a_sweeps_legend_says_whose_fit_it_is_and_what_a_level_line_averages(tmp
     ).all()
     assert np.isnan(panel.lines[0].get_xydata()[0, 1])  # a regret of 0
     assert "exp3, mean over eta" in legend_of(study.figure("g"))
+
+
+def test_a_power_law_bends_on_linear_axes(tmp_path):
+    sweep = {"kind": "sweep", "x": "horizon", "guide": 0.5, "fit": [100, 900]}
+    keys = {"figures": {"f": sweep}, "style": {"x_scale": "linear", "y_scale": "linear"}}
+    keys["instances"] = {"a": SHOP | {"horizon": [100, 400, 900]}}
+    study = MadeUp(tmp_path, lambda _, point: point["horizon"] ** 0.5, **keys)
+    study.data.fits.extend(slopes(study.data.with_runs(study.summaries), study.design.figures))
+    for line in study.figure("f").axes[0].lines[-3:]:  # the guide, and each policy's fit
+        assert np.interp(400, *line.get_data()) == pytest.approx(20, abs=0.01)
+
+
+def test_a_page_typesets_the_display_names_in_a_caption(tmp_path):
+    keys = {
+        "instances": {"a": SHOP | {"horizon": [10, 20]}},
+        "style": {"names": {"horizon": "$T$"}},
+    }
+    rendered = MadeUp(tmp_path, **keys).write("sweep_a_borda")
+    page = Page("", Notes(), main_figure=page_figure(rendered.files[1], rendered.text, None))
+    caption = BeautifulSoup(render_page(page), "html.parser").figcaption
+    assert caption.text.endswith("The Borda regret against .")
+    assert caption.img["alt"] == "T"

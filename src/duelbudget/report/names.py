@@ -28,7 +28,7 @@ def table_name(style: Mapping[str, Any], label: str, point: Point) -> str:
         name = (style.get("names") or {}).get(key, "").strip().replace("\n", " ")
         return marked(name) or key.replace(MATH, "")
 
-    keys = ", ".join(f"{shown(k)}={value_text(v).replace(MATH, '')}" for k, v in point.items())
+    keys = ", ".join(f"{shown(k)}={shown(value_text(v))}" for k, v in point.items())
     return f"{shown(label)} ({keys})" if point else shown(label)
 
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from duelbudget.report.excerpts import Excerpt
+from duelbudget.report.names import MATH
 
 RECOMMENDED = "recommended_mix", "recommended_spend", "recommendation", "budget_curve", "next_pairs"
 SHORT_TABLE = 30  # rows. A longer one starts folded
@@ -50,11 +51,16 @@ class Notes:
 
 class PageFigure(NamedTuple):
     name: str
-    caption: str
+    caption: str  # with MATH round the formulas of display names
     png: str  # in base 64
     width: int  # in pixels, as is the height
     height: int
     curve_of: str | None  # the instance, if it is a budget curve
+
+    @property
+    def caption_pieces(self) -> list[str]:
+        """Text, mathematics, text and so on."""
+        return self.caption.split(MATH)
 
 
 def page_figure(file: Path, caption: str, curve_of: str | None) -> PageFigure:

@@ -125,8 +125,7 @@ class PanelGrid:
         room = width * POINTS_PER_INCH - 2 * GAP
         added: list[Legend | Text] = [*self._add_legends(room)] if style.legend else []
         if self.title:
-            added.append(title := figure.suptitle(""))
-            set_text(title, wrap(display_name(self.title), title.get_fontproperties(), room))
+            added.append(add_title(figure, self.title, width))
         more = sum(size_of(each)[1] + 3 * GAP for each in added) / POINTS_PER_INCH
         figure.set_size_inches(width, style.height or round(figure.get_figheight() + more, 2))
         for _ in range(MOST_PASSES):
@@ -201,6 +200,13 @@ class PanelGrid:
             or min(size_of(panel).min() for panel in self.panels) < SMALLEST_PANEL
             or any(crowding(axis)[0] > 1 for axis in self._axes)
         )
+
+
+def add_title(figure: Figure, words: str, width: float) -> Text:
+    """Its display name, wrapped to a figure that will be so many inches wide."""
+    title, room = figure.suptitle(""), width * POINTS_PER_INCH - 2 * GAP
+    set_text(title, wrap(display_name(words), title.get_fontproperties(), room))
+    return title
 
 
 def _columns(panels: int, width: float | None) -> int:

@@ -20,6 +20,7 @@ from duelbudget.report.figures.style import BLUE, GREY, GUIDE, RULE, current_sty
 from duelbudget.report.figures.ticks import wants_log
 from duelbudget.support.arrays import Floats
 from duelbudget.support.words import percent
+from duelbudget.votes.posterior.pairs import ratio
 from duelbudget.votes.recommendation.program import WITHIN
 from duelbudget.votes.recommendation.spending import CallCosts
 
@@ -28,6 +29,7 @@ MOST_NAMED = 40  # of a frontier
 COST_DRAWS = 1_000
 COLUMNS = "score", "score_low", "score_high", "share"  # of the table `recommendation`
 BEST, RECOMMENDED = (BLUE, "in the best mix"), ("#007A59", "in the recommended mix")
+SERVING, FOR_A_PLAY = "serving budget", "budget for one play, B/2T"
 FAINT = "#0000001B"
 
 
@@ -38,7 +40,8 @@ class Mix(NamedTuple):
     scores: Floats  # then by arm
     costs: Floats  # then by arm and resource
     shares: Floats
-    limits: list[float]  # on a call's mean cost, that it was chosen for; one may serve for all
+    limits: Floats  # by resource, on a call's mean cost, that it was chosen for
+    limit_name: str
     binding: list[int]  # resources
     is_recommended: bool
 
@@ -61,10 +64,8 @@ def draw_quality_cost(data: FigureData, drawing: Drawing) -> PanelGrid:
     for panel, (index, resource, remark) in zip(grid.panels, views, strict=True):
         problem, mix = data.problem(index), shown[index]
         _draw_arms(grid, panel, problem.arms, mix, resource)
-        if np.isfinite(limit := np.broadcast_to(mix.limits, mix.costs.shape[-1])[resource]):
-            is_serving = limit in data.design.problems[index].serving_budget
-            meaning = "serving budget" if is_serving else "budget for one play, B/2T"
-            grid.guides[meaning] = panel.axvline(limit, linestyle="--", **RULE)
+        if np.isfinite(limit := mix.limits[resource]):
+            grid.guides[mix.limit_name] = panel.axvline(limit, linestyle="--", **RULE)
         panel.margins(0.08, 0.08 if mix.is_recommended else 0.14)
         across = f"mean {display_name(problem.costs.resources[resource])}{remark}"
         grid.label(panel, mix.title, across, "Borda score")
@@ -145,7 +146,9 @@ def _recommended(data: FigureData, index: int) -> Mix | None:
         if row["binds"] and row["limit"] == "mean" and row["context"] in ("", *weights)
     ]
     costs = _mean_costs(problem.costs, by_place)
-    return Mix(title, columns[:3], costs, columns[3], spec.budget_per_call, binding, True)
+    limits = np.broadcast_to(spec.budget_per_call, costs.shape[-1])
+    name = SERVING if spec.serving_budget else FOR_A_PLAY
+    return Mix(title, columns[:3], costs, columns[3], limits, name, binding, True)
 
 
 def _optimal(data: FigureData, index: int) -> Mix:
@@ -153,18 +156,21 @@ def _optimal(data: FigureData, index: int) -> Mix:
     spec, problem = data.design.problems[index], data.problem(index)
     costs = _mean_costs(problem.costs, problem.weights)
     if data.design.seeks_answer(spec):
-        shares, limits = best_answer(problem), problem.serving_budget.tolist()
+        shares, name = best_answer(problem), SERVING
+        limits = np.broadcast_to(problem.serving_budget, costs.shape[-1])
         binding = np.flatnonzero(shares @ costs[0] * WITHIN >= limits).tolist()
     else:
         best = data.optima[index]["borda"].benchmark
         assert best is not None
         shares = np.mean([best.x, best.y], axis=0)
-        limits = replace(spec, serving_budget=[]).budget_per_call
+        limits = np.broadcast_to(replace(spec, serving_budget=[]).budget_per_call, costs.shape[-1])
+        limits = limits - problem.fee / 2
+        name = f"{FOR_A_PLAY}, less half the fee" if problem.fee.any() else FOR_A_PLAY
         worth = np.abs(best.shadow_prices) * problem.budget
         dearest_first = np.argsort(-worth, kind="stable").tolist()
         binding = [resource for resource in dearest_first if worth[resource] > 1e-9 * best.value]
     scores = np.tile(problem.preferences.borda, (3, 1))
-    return Mix(data.title(index), scores, costs, shares, limits, binding, False)
+    return Mix(data.title(index), scores, costs, shares, limits, name, binding, False)
 
 
 def _resources(mix: Mix) -> list[tuple[int, str]]:
@@ -173,4 +179,5 @@ def _resources(mix: Mix) -> list[tuple[int, str]]:
         return [(0, "")]
     if mix.binding:
         return [(resource, ", which binds") for resource in mix.binding[:MOST_BINDING]]
-    return [(int(np.argmax(mix.shares @ mix.costs[0] / mix.limits)), "; no budget binds")]
+    used = ratio(mix.shares @ mix.costs[0], mix.limits)
+    return [(int(np.argmax(used)), "; no budget binds")]

@@ -22,8 +22,8 @@ from duelbudget.report.figures.data import (
 )
 from duelbudget.report.figures.gallery import Drawing
 from duelbudget.report.figures.panels import PanelGrid
-from duelbudget.report.figures.style import GUIDE, RULE
-from duelbudget.report.figures.text import font_of, shorten, size_of
+from duelbudget.report.figures.style import GUIDE, RULE, current_style
+from duelbudget.report.figures.text import font_of, shorten, size_of, width_of
 from duelbudget.study.figures import measure_label
 from duelbudget.support.arrays import Floats
 from duelbudget.support.words import counted, whole
@@ -36,6 +36,7 @@ CAPTIONS = {
 }
 WIDE = 20  # the ratio of two learners' means that calls for a log axis
 MOST_NUMBERED = 3  # panels in which the means are also written
+BESIDE = 5  # points, between a whisker and its mean
 TIED = "#FFF1C2"
 
 
@@ -52,6 +53,8 @@ def draw_means(data: FigureData, drawing: Drawing) -> PanelGrid:
         dots = np.reshape([(e.mean, *interval(e, measure)) for e in own.values()], (-1, 3))
         dots = np.where(np.isnan(dots), dots[:, :1], dots)  # a single run has no interval
         panel.hlines(at, dots[:, 1], dots[:, 2], color=GUIDE, linewidth=0.9)
+        # Or a log axis would cut the whiskers short when another reaches 0.
+        panel.update_datalim(np.column_stack([dots[:, 1], at]))
         colours = [data.line_style(rows[place].policy).color for place in at]
         panel.scatter(dots[:, 0], at, s=18, color=colours, linewidths=0, zorder=3)
         if len(grid.panels) <= MOST_NUMBERED:
@@ -70,8 +73,7 @@ def draw_means(data: FigureData, drawing: Drawing) -> PanelGrid:
         for panel, size in zip(grid.panels, sizes, strict=True):
             _log_axis(panel, min(size), max(size))
     else:
-        for panel in grid.panels:
-            panel.axvline(0, **RULE)
+        _mark_zero(grid)
     if any(summary.repetitions > 1 for summary in drawing.summaries):
         grid.guides["whisker: 95% interval of the mean"] = Line2D([], [], color=GUIDE, lw=0.9)
     return grid
@@ -94,6 +96,12 @@ def _panels(
     return [(title, summed([means[instance] for instance in own])) for title, own in sums]
 
 
+def _mark_zero(grid: PanelGrid) -> None:
+    if grid.style.x_scale != "log":  # where the line's rounding error would stretch the axis
+        for panel in grid.panels:
+            panel.axvline(0, **RULE)
+
+
 def _log_axis(panel: Axes, least: float, most: float) -> None:
     """Linear below the least learner's decade, since a mean can be 0 or less."""
     linear = 10 ** np.floor(np.log10(max(least, most / 1000) or 1))
@@ -105,21 +113,26 @@ def _log_axis(panel: Axes, least: float, most: float) -> None:
 
 
 def _write_means(panel: Axes, rows: Sequence[int], dots: Floats) -> None:
-    """Beside each whisker, toward the middle of the panel, if there is room."""
-    (width, height), size = size_of(panel), font_of("xtick.labelsize").get_size_in_points()
+    """Beside each whisker, on the side that has more of the panel, if that is room enough."""
+    (width, height), font = size_of(panel), font_of("xtick.labelsize")
+    size, to_share = font.get_size_in_points(), (panel.transScale + panel.transLimits).transform
     if height / abs(np.diff(panel.get_ylim())[0]) < size or width < 12 * size:
         return
-    middle = (panel.transScale + panel.transLimits).inverted().transform((0.5, 0))[0]
     for row, (mean, low, high) in zip(rows, dots, strict=True):
-        end, gap, side = (high, 5, "left") if mean < middle else (low, -5, "right")
+        before, after = width * to_share((low, row))[0], width * (1 - to_share((high, row))[0])
         words = whole(mean).replace("-", "−")
+        if max(before, after) < BESIDE + width_of(words, font):
+            continue
+        end, gap, side = (high, BESIDE, "left") if before < after else (low, -BESIDE, "right")
         text = panel.annotate(words, (end, row), (gap, 0), textcoords="offset points")
         text.set(size=size, color=GUIDE, ha=side, va="center_baseline", in_layout=False)
 
 
 def draw_distribution(data: FigureData, drawing: Drawing) -> PanelGrid:
     label = f"{title_of(drawing.objective)} regret, % of OPT"
-    caption = f"{label}, on every grid point of each instance. The axis is linear within ±1%."
+    caption = f"{label}, on every grid point of each instance."
+    if not current_style().x_scale:
+        caption += " The axis is linear within ±1%."
     rows, instances = ranked(drawing.summaries, drawing.objective), by_instance(drawing.summaries)
     grid = _grid_of_rows(rows, instances, caption, label)
     places = {row.policy_name: place for place, row in enumerate(rows)}
@@ -131,7 +144,8 @@ def draw_distribution(data: FigureData, drawing: Drawing) -> PanelGrid:
             colour, row = data.line_style(points[0].policy).color, places[policy]
             panel.scatter(lost, row + spread, s=7, color=colour, alpha=0.7, linewidths=0)
             panel.vlines(np.nanmedian(lost), row - 0.42, row + 0.42, color="black", linewidth=1.2)
-        panel.axvline(0, **RULE)
+    _mark_zero(grid)
+    for panel in grid.panels:
         panel.set_xscale("symlog", linthresh=1, linscale=0.6)
         panel.autoscale(axis="x")
     grid.guides["one grid point"] = Line2D([], [], color=GUIDE, marker="o", linestyle="")

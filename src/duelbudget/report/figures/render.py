@@ -17,12 +17,11 @@ from duelbudget.report.figures.curves import draw_curves
 from duelbudget.report.figures.data import FigureData
 from duelbudget.report.figures.gallery import OVER_TIME, Drawing, Options
 from duelbudget.report.figures.heat_maps import draw_matrix, draw_situations
-from duelbudget.report.figures.panels import NO_ROOM, PanelGrid
+from duelbudget.report.figures.panels import NO_ROOM, PanelGrid, add_title
 from duelbudget.report.figures.quality_cost import draw_quality_cost
 from duelbudget.report.figures.rankings import draw_distribution, draw_means
 from duelbudget.report.figures.style import STYLE, USUAL_FONT, Style, current_style
 from duelbudget.report.figures.sweeps import draw_sweep
-from duelbudget.report.names import MATH
 from duelbudget.study.own_outputs import call_function
 from duelbudget.study.typefaces import fonts_with, is_truetype
 from duelbudget.support.errors import InputError
@@ -114,7 +113,7 @@ def draw(data: FigureData, drawing: Drawing) -> tuple[Figure, str]:
     grid.title = drawing.options["title"] or grid.title
     # The caption of a figure without runs starts with a label, which keeps its case.
     caption = capitalised(grid.caption) if drawing.summaries else grid.caption
-    return grid.finish(), caption.replace(MATH, "$")
+    return grid.finish(), caption
 
 
 def draw_own(entry: Options, folder: Path, given: Any) -> Figure:
@@ -132,7 +131,7 @@ def draw_own(entry: Options, folder: Path, given: Any) -> Figure:
     width, height = figure.get_size_inches()
     figure.set_size_inches(style.width or width, style.height or height)
     if entry["title"]:
-        figure.suptitle(entry["title"], parse_math=False)
+        add_title(figure, entry["title"], figure.get_figwidth())
     try:
         figure.draw_without_rendering()
     except Exception as error:  # such as bad mathematics, which shows only when it is set

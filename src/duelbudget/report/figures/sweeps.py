@@ -195,8 +195,8 @@ def _mark_benchmarks(
 
 def _draw_guide(view: PolicyPanel, top: Line, power: float) -> None:
     """A power law through a line's first point. Only its slope means anything."""
-    ends = np.array([top.x[0], top.x[-1]])
-    (drawn,) = view.axes.plot(ends, top.y[0] * (ends / ends[0]) ** power, color=GREY, linewidth=0.9)
+    x = np.geomspace(top.x[0], top.x[-1])  # a style's `x_scale` or `y_scale` may bend it
+    (drawn,) = view.axes.plot(x, top.y[0] * (x / x[0]) ** power, color=GREY, linewidth=0.9)
     simple = Fraction(power).limit_denominator(6)
     view.grid.guides[f"guide: slope {simple if abs(simple - power) < 1e-3 else power}"] = drawn
 
@@ -204,7 +204,8 @@ def _draw_guide(view: PolicyPanel, top: Line, power: float) -> None:
 def _draw_fit(view: PolicyPanel, fit: Mapping[str, Any], drawing: Drawing) -> None:
     """`fit` is a row of the table of slopes."""
     ends, guides = np.array([fit["from"], fit["to"]]), view.grid.guides
-    across, up = ends / drawing.options["x_unit"], math.exp(fit["intercept"]) * ends ** fit["slope"]
+    x = np.geomspace(fit["from"], fit["to"])
+    across, up = x / drawing.options["x_unit"], math.exp(fit["intercept"]) * x ** fit["slope"]
     dash = DASHES[1 + sum("fit, " in guide for guide in guides) % (len(DASHES) - 1)]
     (drawn,) = view.axes.plot(across, up, color="black", linewidth=0.9, linestyle=dash)
     whose = ""

@@ -15,6 +15,7 @@ from duelbudget.report.figures.text import GAP, POINTS_PER_INCH, SMALLEST_TEXT, 
 from duelbudget.support.words import plain
 
 NARROW = 150  # the ratio of the ends of a log axis, below which it also has ticks at 2 and 5
+NEARLY_LINEAR = 5  # and that below which those could be fewer than two
 
 
 def wants_log(values: Sequence[float]) -> bool:
@@ -59,6 +60,8 @@ def label_decades(axis: Axis) -> None:
     low, high = axis.get_view_interval()
     if axis.get_scale() == "symlog":
         low, high = 1, max(-low, high)
+    elif high < NEARLY_LINEAR * low:
+        axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
     elif high < NARROW * low:
         axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
     axis.set_major_formatter(log_formatter(low, high))
