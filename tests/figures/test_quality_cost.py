@@ -109,3 +109,25 @@ def test_the_best_mix_is_shown_against_the_budget_that_the_fee_leaves(tmp_path):
     figure = MadeUp(tmp_path, instances={"i": instance}).figure("quality_cost")
     assert figure.axes[0].lines[-1].get_xdata() == pytest.approx([0.4, 0.4])
     assert "budget for one play, B/2T, less half the fee" in legend_of(figure)
+
+
+TWO_RESOURCES = {"by_resource": {"usd": {"mean": [0.9, 0.1]}, "ms": {"mean": [3, 1]}}}
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"budget_per_round": 0.6},
+        {"serving_budget": 0.3, "budget_per_round": 1},
+        {"serving_budget": 0.3, "horizon": 100},
+        {"serving_budget": {"usd": 0.3}, "costs": TWO_RESOURCES},
+    ],
+)
+def test_the_figure_and_the_finding_keep_the_same_limit(keys):
+    """A call may cost 0.3, which buys a quarter of the dear arm."""
+    instance = {"preferences": {"matrix": [[0.5, 0.7], [0.3, 0.5]]}, "costs": {"mean": [0.9, 0.1]}}
+    results = duelbudget.simulate(duelbudget.load({"instances": {"i": instance | keys}}))
+    (panel,) = results.figure("quality_cost").axes
+    assert [text.get_text() for text in panel.texts] == ["arm 2: 75%", "arm 1: 25%"]
+    (finding,) = (text for output in results._outputs for text in output.notes.findings)
+    assert "is 75% arm 2, 25% arm 1. It wins 40% of duels" in finding

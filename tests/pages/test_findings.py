@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 from summaries import design, summary
 
+import duelbudget
 from duelbudget.report import findings
 from duelbudget.report.tables.published import agreement
 
@@ -129,3 +130,19 @@ def test_what_an_answer_costs_has_its_unit(resources, spent):
     assert findings.identification(made, [replace(own, resources=resources)]) == [
         f"To name the best on i, on average, p {spent} and is wrong in 1 of 2 runs."
     ]
+
+
+@pytest.mark.parametrize(
+    ("keys", "start", "end"),
+    [
+        ({}, "The best mix for i is 100% arm 1.", "rival."),
+        ({"serving_budget": 0.05}, "No mix keeps the serving budget for i.", "rival."),
+        ({"budget_per_round": 1, "benchmark": "opt_early_stop"}, "The best mix within", "rival."),
+        ({"budget_per_round": 0.1}, "The best mix within", "lasts only 50% of the rounds."),
+    ],
+)
+def test_the_best_mix_claims_only_the_limits_that_it_has(keys, start, end):
+    instance = {"preferences": {"matrix": [[0.5, 0.7], [0.3, 0.5]]}, "costs": {"mean": [0.9, 0.1]}}
+    results = duelbudget.simulate(duelbudget.load({"instances": {"i": instance | keys}}))
+    (finding,) = (text for output in results._outputs for text in output.notes.findings)
+    assert finding.startswith(start) and finding.endswith(end)

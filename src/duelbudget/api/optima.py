@@ -8,7 +8,7 @@ from duelbudget.api.output import Output
 from duelbudget.model.contract import Optima
 from duelbudget.optimum.benchmarks import solve
 from duelbudget.pipeline.store import Parts
-from duelbudget.report.findings import best_mix
+from duelbudget.report.findings import best_mix, best_to_serve, shows_best_answer
 from duelbudget.report.page import Notes
 from duelbudget.report.tables.optima import optimum_tables
 from duelbudget.study.design import Design, ProblemSpec, make_problem, named
@@ -50,7 +50,10 @@ def describe_optima(
     if all(map(design.seeks_answer, design.problems)):
         tables = [replace(table, views=()) for table in tables]
     spec, problem, first = next(solved())
-    findings = best_mix(spec, problem, first["borda"])
+    if shows_best_answer(design, spec):
+        findings = best_to_serve(spec, problem)
+    else:
+        findings = best_mix(spec, problem, first["borda"])
     of_mix, technical = optimum_warnings(design, solved())
     return Output(
         tables, Notes(warnings=of_mix + technical, technical=technical, findings=findings)

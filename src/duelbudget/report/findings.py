@@ -12,6 +12,7 @@ from duelbudget.analysis.estimates import Estimate
 from duelbudget.analysis.marks import best_and_tied, marks
 from duelbudget.analysis.means import mean_outcome, summed
 from duelbudget.analysis.summary import Summary, by_policy, by_setting, grouped, selected
+from duelbudget.engine.answers import best_answer
 from duelbudget.model.problem import Problem
 from duelbudget.model.solution import Optimum
 from duelbudget.report.tables.printed import RegretColumn, regret_columns
@@ -20,6 +21,7 @@ from duelbudget.report.tables.slopes import span
 from duelbudget.study import outcomes
 from duelbudget.study.design import Design, Point, ProblemSpec, named
 from duelbudget.support.words import MOST_NAMES, counted, cut, joined, percent, plain, whole
+from duelbudget.votes.recommendation.program import WITHIN
 from duelbudget.votes.recommendation.wording import amount, mix_text
 
 # The algorithms behind the published figures, whose names there are those of other rules.
@@ -41,15 +43,33 @@ def learners(summaries: Iterable[Summary], objective: str) -> list[Summary]:
     return [s for s in summaries if objective in s.scores and s.is_ranked]
 
 
+def shows_best_answer(design: Design, spec: ProblemSpec) -> bool:
+    """Whether a problem's best mix is the one to serve, and not the benchmark's."""
+    if spec.serving_budget:
+        return design.seeks_answer(spec) or not spec.budget
+    return design.seeks_answer(spec) and spec.has_horizon
+
+
+def best_to_serve(spec: ProblemSpec, problem: Problem) -> list[str]:
+    """The finding of a study that has neither votes nor learners, if it `shows_best_answer`."""
+    shares, name = best_answer(problem), named(spec.instance, spec.point)
+    within = " within the serving budget" if spec.serving_budget else ""
+    start = f"The best mix{within} for {name} is"
+    if (shares @ problem.costs.mean.mean(axis=0) > WITHIN * problem.serving_budget).any():
+        start = f"No mix keeps the serving budget for {name}. The closest is"
+    mix, score = mix_text(problem.arms, shares), float(shares @ problem.preferences.borda)
+    return [f"{start} {mix}. It wins {percent(score)} of duels against a random rival."]
+
+
 def best_mix(spec: ProblemSpec, problem: Problem, optimum: Optimum) -> list[str]:
-    """The answer of a study that has neither votes nor learners."""
+    """The finding of any other study that has neither votes nor learners."""
     if (mixture := optimum.benchmark) is None or not (played := sum(mixture.x) + sum(mixture.y)):
         return []
     mix = mix_text(problem.arms, np.add(mixture.x, mixture.y) / played)
     score = mixture.value / spec.horizon / played
     over = f", over all its {problem.situations.kind}s," if problem.situations else ""
-    within = "" if spec.free else " within the budget"
-    early = optimum.benchmark_kind == "opt_early_stop"
+    within = " within the budget" if spec.has_budget else ""
+    early = not math.isclose(played, 2, rel_tol=1e-6)
     return [
         f"The best mix{within} for {named(spec.instance, spec.point)}{over} is {mix}. "
         f"It wins {percent(score)} of duels against a random rival"

@@ -18,6 +18,7 @@ from duelbudget.report.figures.gallery import Drawing
 from duelbudget.report.figures.panels import PanelGrid
 from duelbudget.report.figures.style import BLUE, GREY, GUIDE, RULE, current_style, display_name
 from duelbudget.report.figures.ticks import wants_log
+from duelbudget.report.findings import shows_best_answer
 from duelbudget.support.arrays import Floats
 from duelbudget.support.words import percent
 from duelbudget.votes.posterior.pairs import ratio
@@ -155,7 +156,7 @@ def _optimal(data: FigureData, index: int) -> Mix:
     """The best answer, or else the benchmark's mix, whose dearest budget in reward is first."""
     spec, problem = data.design.problems[index], data.problem(index)
     costs = _mean_costs(problem.costs, problem.weights)
-    if data.design.seeks_answer(spec):
+    if shows_best_answer(data.design, spec):
         shares, name = best_answer(problem), SERVING
         limits = np.broadcast_to(problem.serving_budget, costs.shape[-1])
         binding = np.flatnonzero(shares @ costs[0] * WITHIN >= limits).tolist()
@@ -166,7 +167,7 @@ def _optimal(data: FigureData, index: int) -> Mix:
         limits = np.broadcast_to(replace(spec, serving_budget=[]).budget_per_call, costs.shape[-1])
         limits = limits - problem.fee / 2
         name = f"{FOR_A_PLAY}, less half the fee" if problem.fee.any() else FOR_A_PLAY
-        worth = np.abs(best.shadow_prices) * problem.budget
+        worth = np.abs(best.shadow_prices) * (spec.budget or 0)
         dearest_first = np.argsort(-worth, kind="stable").tolist()
         binding = [resource for resource in dearest_first if worth[resource] > 1e-9 * best.value]
     scores = np.tile(problem.preferences.borda, (3, 1))
