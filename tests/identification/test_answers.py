@@ -270,3 +270,10 @@ def test_a_logged_row_holds_the_logged_values(name):
     expected = np.hstack(list(code.logged_values(played.state).values()))
     code.code.log_row(played.state, row := np.full(len(expected), np.nan))
     assert row.tolist() == expected.tolist()
+
+
+def test_check_keeps_a_budget_for_each_round_without_a_horizon():
+    """At 0.3 a call, a quarter of the calls can cost 0.9 if the rest cost 0.1."""
+    shop = {"preferences": {"matrix": [[0.5, 0.7], [0.3, 0.5]]}, "costs": {"mean": [0.9, 0.1]}}
+    study = duelbudget.load({"instances": {"shop": shop | {"budget_per_round": 0.6}}})
+    assert "from the mix 1 25.0%, 2 75.0%" in "\n".join(describe_study(study))

@@ -11,6 +11,7 @@ from duelbudget.engine.answers import best_answer
 from duelbudget.model.contract import Optima
 from duelbudget.model.problem import Problem
 from duelbudget.model.solution import BENCHMARK_NAMES, Optimum
+from duelbudget.report.findings import shows_best_answer
 from duelbudget.report.recommendation import Recommendation
 from duelbudget.report.tables.situations import describe_situations
 from duelbudget.study.design import Design, ProblemSpec, named
@@ -73,10 +74,11 @@ def _describe_problems(
         lines += [fact for fact in facts if (spec.instance, fact) not in before]
         notes.update(own_notes)
         before = {(spec.instance, fact) for fact in facts}
-        if not design.seeks_answer(spec):
-            lines += _describe_optimum(problem, own["borda"])
-        elif id(spec) not in advice:
-            lines.append(f"The answer to find: {mix_text(problem.arms, best_answer(problem))}.")
+        if not design.seeks_answer(spec) or id(spec) not in advice:
+            if shows_best_answer(design, spec):
+                lines.append(f"The answer to find: {mix_text(problem.arms, best_answer(problem))}.")
+            else:
+                lines += _describe_optimum(problem, own["borda"])
         yield named(spec.instance, spec.point)
         yield from (f"  {line}" for line in (*lines, *advice.get(id(spec), ())))
     if len(design.problems) > MOST_PROBLEMS:
