@@ -15,7 +15,8 @@ with job(
 ) as paths:
     plan, stored = read_plan(paths.plan), [paths.problems, paths.optima, *paths.advice]
     with recording(plan, "assemble_tables", [*stored, *paths.runs]) as record:
-        dependencies_of(paths.runs)  # runs on two versions of a policy's data are never averaged
+        # Runs on two versions of a policy's data are never averaged.
+        dependencies_of(plan.design, paths.runs)
         runs = read_study_runs(plan, paths.runs, *stored)
         summaries = summarise_runs(runs)
         output = assemble_tables(runs, summaries)

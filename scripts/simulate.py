@@ -25,7 +25,7 @@ with job("runs", several=["plan", "problems", "optima", "trials"]) as paths:
             f"{named(block.policy, block.point)} on {block.instance}, {block.purpose} runs "
             f"{block.start} to {block.stop - 1}: {block.runs.rounds.sum():,} duels"
         )
-    dependencies = dependencies_of(paths.trials, policy_dependencies(design, tasks))
+    dependencies = dependencies_of(design, paths.trials, policy_dependencies(design, tasks))
     write_runs(paths.runs, blocks, simulate_script(), dependencies)
     if is_forced:
         forget_earlier_runs(plan, paths.runs)

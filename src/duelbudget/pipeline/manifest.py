@@ -25,7 +25,7 @@ def make_manifest(plan: Plan, runs: list[Path], warnings: list[str]) -> dict[str
     for path in runs:
         if (used := read_index(path)["versions"]) not in simulated_with:
             simulated_with.append(used)
-    dependencies = dependencies_of(runs)
+    dependencies = dependencies_of(design, runs)
     files = _code_files(design, dependencies)
     code = {path: path.read_text("utf-8-sig", "replace") for path in files}
     libraries = distributions_of(_imported(code, dependencies))

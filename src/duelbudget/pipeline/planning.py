@@ -11,7 +11,13 @@ from duelbudget.pipeline.batches import plan_batches
 from duelbudget.pipeline.keys import simulate_script, step_keys
 from duelbudget.pipeline.layout import PLAN
 from duelbudget.pipeline.plan import Plan
-from duelbudget.pipeline.runs import DamagedRunsError, read_index, read_runs, run_files
+from duelbudget.pipeline.runs import (
+    DamagedRunsError,
+    dependencies_in,
+    read_index,
+    read_runs,
+    run_files,
+)
 from duelbudget.study.design import Design
 from duelbudget.study.load import load_design
 from duelbudget.support.errors import InputError
@@ -46,7 +52,7 @@ def _stored_blocks(
             and any(block["key"] in wanted for block in index["blocks"])
             and not any(
                 has_changed(policy, name, sha)
-                for policy, hashes in index["dependencies"].items()
+                for policy, hashes in dependencies_in(index, design).items()
                 for name, sha in hashes.items()
             )
         )

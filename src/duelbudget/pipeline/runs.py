@@ -19,6 +19,7 @@ from duelbudget.pipeline.batches import Batches, locate_experiments, serves
 from duelbudget.study.design import Design, Experiment
 from duelbudget.support.errors import InputError
 from duelbudget.support.files import atomically
+from duelbudget.support.fingerprint import digest_if_present
 from duelbudget.support.versions import versions
 
 FORMAT_VERSION = 2
@@ -163,11 +164,28 @@ def read_index(path: Path) -> dict[str, Any]:
     return index
 
 
-def dependencies_of(files: Iterable[Path], others: Dependencies | None = None) -> Dependencies:
+def dependencies_in(index: Mapping[str, Any], design: Design) -> Dependencies:
+    """Those of one file of runs, under the name that its policy's file has in the study now.
+
+    That file may have been renamed, or copied to beside other data. It is left out itself, since
+    the runs' key holds its hash. A batch has no more than one user's policy.
+    """
+    if not index["dependencies"]:
+        return {}
+    [read] = index["dependencies"].values()
+    algorithm = design.policies[index["blocks"][0]["policy"]].algorithm
+    file = algorithm.rpartition(".py")[0] + ".py"
+    own = digest_if_present(Path(design.path).parent / file)
+    return {file: {name: sha for name, sha in read.items() if sha != own}}
+
+
+def dependencies_of(
+    design: Design, files: Iterable[Path], others: Dependencies | None = None
+) -> Dependencies:
     """All those of these files of runs, and `others`. They must agree."""
     found = dict(others or {})
     for path in files:
-        for policy, hashes in read_index(path)["dependencies"].items():
+        for policy, hashes in dependencies_in(read_index(path), design).items():
             known = found.setdefault(policy, {})
             for name, sha in hashes.items():
                 if known.setdefault(name, sha) != sha:

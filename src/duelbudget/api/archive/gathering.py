@@ -58,7 +58,7 @@ class Gathered:
     def __init__(self, plan: Plan) -> None:
         self._design = design = plan.design
         self._folder = Path(design.path).parent
-        self._stored = dependencies_of(plan.run_files())
+        self._stored = dependencies_of(design, plan.run_files())
         self._used: dict[str, UsedFile] = {}
         self._read_by_code: set[str] = set()
         self._outside: dict[Path, int] = {}  # a number for each folder that is named absolutely
@@ -89,11 +89,11 @@ class Gathered:
             )
 
     def _add_named(self) -> None:
-        inputs, names = self._design.inputs, set(named_files(self._design.study))
-        for name in sorted(names):
+        inputs = self._design.inputs
+        for name in sorted(set(named_files(self._design.study))):
             source = data_path(self._folder, name).absolute()
             if name.endswith(".py") and str(source.resolve()) in inputs:
-                self._add_code(name, names)
+                self._add_code(name)
             elif str(source) in inputs:
                 self._add(self._relative_name(name), source, inputs[str(source)])
 
@@ -108,17 +108,13 @@ class Gathered:
         self.renamed[name] = f"./{relative}"
         return relative
 
-    def _add_code(self, name: str, named: set[str]) -> None:
+    def _add_code(self, name: str) -> None:
         """The file, and all that it read as it loaded or played."""
         code, relative = load_user_code(self._folder / name), self._relative_name(name)
         read = code.dependencies()
-        own = read.pop(code.path.name)
-        self._add(relative, code.path, own)
+        self._add(relative, code.path, read.pop(code.path.name))
         self._read_by_code |= code.hashes.keys()
-        for policy, late in self._stored.items():  # its runs may be from before it was renamed
-            if policy == name or (policy not in named and own in late.values()):
-                read |= {key: sha for key, sha in late.items() if sha != own}
-        for key, sha in read.items():
+        for key, sha in (read | self._stored.get(name, {})).items():
             if sha != ABSENT and not key.startswith((PACKAGE_KEY, GLOB_KEY)):
                 self._add_dependency(key, sha, code.path.parent, relative.parent)
 

@@ -12,7 +12,9 @@ from duelbudget.api.archive.gathering import named_files
 from duelbudget.api.archive.index import RESULTS, Download, Index, unpack
 from duelbudget.api.archive.workspace import MEMBERS, Workspace
 from duelbudget.engine.dependencies import ABSENT, CWD_KEY
-from duelbudget.pipeline.runs import dependencies_of, run_files
+from duelbudget.pipeline.layout import PLAN
+from duelbudget.pipeline.plan import read_plan
+from duelbudget.pipeline.runs import dependencies_of
 from duelbudget.sources.fetch import ensure_file
 from duelbudget.study.document import read_document
 from duelbudget.support.code_hashes import package_digest
@@ -64,7 +66,8 @@ def _refuse_outside_paths(archive: Path, space: Workspace) -> None:
 
 def _outside_reads(space: Workspace) -> Iterator[str]:
     """On its author's machine, a policy may have found a file that a reviewer would not."""
-    for policy, read in dependencies_of(run_files(space.results / "runs")).items():
+    plan = read_plan(space.results / PLAN)
+    for policy, read in dependencies_of(plan.design, plan.run_files()).items():
         home = (space.study.parent / policy).parent
         for key, sha in read.items():
             start = space.working if key.startswith(CWD_KEY) else home
