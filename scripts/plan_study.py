@@ -14,7 +14,6 @@ ABANDONED_AFTER_SECONDS = 3600
 
 with job("draft", "plan") as paths:
     plan = read_plan(paths.draft, folder=paths.plan.parents[1])
-    paths.draft.touch()  # it may be dated ahead, to be newer than the saved plan
     migrations.delete_outputs(plan.folder)
     delete_stale_outputs(plan)
     for path in map(plan.run_file, plan.damaged):

@@ -8,9 +8,10 @@ from duelbudget.support.errors import InputError
 from duelbudget.support.files import unchanged
 from duelbudget.support.fingerprint import file_digest
 
-with job("plan", several=["source", "survey"]) as paths:
+with job("plan", several=["data", "survey"]) as paths:
     plan = read_plan(paths.plan)
-    with recording(plan, "preprocess_survey") as record, unchanged(paths.source):
-        if not {*map(file_digest, paths.source)} <= {*plan.design.inputs.values()}:
+    source = [file for file in paths.data if str(file.parent) == plan.design.survey]
+    with recording(plan, "preprocess_survey") as record, unchanged(source):
+        if not {*map(file_digest, source)} <= {*plan.design.inputs.values()}:
             raise InputError("the car survey has changed since this run began. Start again.")
-        record.add(write_survey(paths.source[0].parent, paths.survey[0].parent))
+        record.add(write_survey(source[0].parent, paths.survey[0].parent))

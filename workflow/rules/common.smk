@@ -1,6 +1,11 @@
-# Snakemake goes by times, and a copied folder has lost them. So each study's plan tells from the
-# files' contents which steps are stale, and these functions pass that on: an input is `ancient`
-# unless its rule must run again. docs/architecture.md has the details.
+# Snakemake goes by times, and a copied folder has lost them. So the study's plan tells from the
+# files' contents which steps are due, and the rules' inputs pass that on:
+#
+# - Data is `ancient`. It orders the jobs, and starts none.
+# - The plan is an ordinary input of a step that is due, and `ancient` for any other.
+# - `plan_study` rewrites the plan whenever such a step has outputs to replace, and so starts it.
+#
+# docs/architecture.md has the details.
 import re
 import shlex
 import sys
@@ -18,7 +23,7 @@ from duelbudget.pipeline.progress import Progress
 from duelbudget.pipeline.resources import batch_size, request, step_size
 from duelbudget.pipeline.runs import BATCH_NAME
 from duelbudget.pipeline.settings import Settings
-from duelbudget.pipeline.workflow import StudyState, Workload
+from duelbudget.pipeline.workflow import StudyState, Workload, files_of, is_dated_ahead
 from duelbudget.support.locations import ROOT, SCRIPTS
 
 
@@ -29,6 +34,7 @@ with plain_errors():
     COMMAND = CommandLine(sys.argv[1:])
     SETTINGS = Settings(config)
 
+IS_MODULE = not ROOT.samefile(workflow.basedir)
 STARTED = time.time()
 WORKLOAD, PROGRESS = Workload(), Progress()
 FOLDER = f"{SETTINGS.results}/{{study}}"
@@ -46,10 +52,13 @@ def path_of(output, study):
     return Path(output.replace("{study}", study))
 
 
+def plan_file(study):
+    return path_of(rules.plan_study.output.plan, study)
+
+
 @cache
 def state_of(study):
-    folder = path_of(rules.plan_study.output.plan, study).parents[1]
-    return StudyState(SETTINGS.studies[study], folder, SETTINGS)
+    return StudyState(SETTINGS.studies[study], plan_file(study).parents[1], SETTINGS, COMMAND)
 
 
 def inputs(paths, triggers):
@@ -58,19 +67,37 @@ def inputs(paths, triggers):
     return files if triggers else ancient(files)
 
 
-# Inputs that say whether a rule must run. Snakemake would drop a forced job that follows another
-# by `ancient` inputs alone, so these heed the command line too.
+# What is due. Snakemake skips a job, even a forced one, that follows a running job only through
+# `ancient` inputs. So a forced step is due. In a module every step is due with the plan, or the
+# user's own rules would be skipped with the steps that they follow.
+
+
+@cache
+def plan_is_due(study):
+    state = state_of(study)
+    return state.is_outdated() or front_page.is_outdated(state.folder.parent)
+
+
+def kept_steps(study):
+    return {} if IS_MODULE and plan_is_due(study) else state_of(study).kept
+
+
+@cache
+def kept_files(study):
+    return files_of(kept_steps(study).values())
+
+
+# Inputs that start a job if it is due.
 
 
 @cache
 def draft_of(study):
-    state = state_of(study)
-    is_due = state.is_outdated(COMMAND.forces_any) or front_page.is_outdated(state.folder.parent)
-    return state.write_draft(is_due, afresh=COMMAND.forces("simulate"))
+    with plain_errors():
+        return state_of(study).write_draft(plan_is_due(study))
 
 
 def draft(wildcards):
-    return inputs([draft_of(wildcards.study)], triggers=True)
+    return inputs([draft_of(wildcards.study)], triggers=plan_is_due(wildcards.study))
 
 
 def plan_for(step):
@@ -79,18 +106,17 @@ def plan_for(step):
         state = state_of(wildcards.study)
         if step not in state.plan.keys:
             sys.exit(f"Error: {state.file} has no use for {step}, and so makes none of its files.")
-        is_due = step not in state.current or COMMAND.forces(step)
+        is_due = step not in kept_steps(wildcards.study)
         if is_due:
             WORKLOAD.add_step(state.plan, step)
-        return inputs([path_of(rules.plan_study.output.plan, wildcards.study)], triggers=is_due)
+        return inputs([plan_file(wildcards.study)], triggers=is_due)
 
     return plan
 
 
 def plan_for_figure(wildcards):
-    is_current = f"figures/{wildcards.figure}" in state_of(wildcards.study).current
-    is_due = not is_current or COMMAND.forces("draw_figure")
-    return inputs([path_of(rules.plan_study.output.plan, wildcards.study)], triggers=is_due)
+    is_due = f"figures/{wildcards.figure}" not in kept_steps(wildcards.study)
+    return inputs([plan_file(wildcards.study)], triggers=is_due)
 
 
 def for_batch(output):
@@ -103,47 +129,51 @@ def trial_files(wildcards):
 
 
 def batch_inputs(wildcards, paths):
-    """Runs are named by all that decides them, so they are never stale."""
+    """Runs are named by all that decides them, so they are missing or forced, but never stale."""
     plan = state_of(wildcards.study).plan_of(wildcards.batch)
     file = plan.run_file(wildcards.batch)
-    is_forced = COMMAND.forces("simulate", file.name)
-    if is_forced or not file.exists():
+    is_due = not file.exists() or COMMAND.forces("simulate", file.name)
+    if is_due:
         WORKLOAD.add_batch(plan, wildcards.batch)
     if file.exists():  # making a lost input again would simulate the stored runs again
         paths = [path for path in paths if path.exists()]
-    return inputs(paths, triggers=is_forced)
+    return inputs(paths, triggers=is_due)
+
+
+def run_files(wildcards):
+    state = state_of(wildcards.study)
+    return inputs(state.plan.run_files(), triggers=state.forces_runs)
 
 
 def further_table_inputs(wildcards):
     """The notes of the steps that may write it. The matrices come from the first."""
     state = state_of(wildcards.study)
     notes = state.notes_files()[:1] if wildcards.part == "matrices" else state.notes_files()
-    is_current = state.folder / wildcards.part / wildcards.file in state.current_files
-    return inputs(notes, triggers=not is_current)
+    is_due = state.folder / wildcards.part / wildcards.file not in kept_files(wildcards.study)
+    return inputs(notes, triggers=is_due)
 
 
-# Inputs that carry the data. Only after a forced job does Snakemake have to pass a change on.
-
-
-def by_content(files):
-    return files if COMMAND.forces_any else ancient(files)
+# Inputs that carry the data.
 
 
 def data_files(wildcards):
-    return inputs(state_of(wildcards.study).data_files(), triggers=False)
+    """The user's files keep their times, so one that is dated ahead is left out."""
+    files = state_of(wildcards.study).data_files()
+    return inputs([file for file in files if not is_dated_ahead(file)], triggers=False)
 
 
-def survey_source(wildcards):
-    state = state_of(wildcards.study)
-    files = (file for file in state.data_files() if str(file.parent) == state.plan.design.survey)
-    return inputs(files, triggers=False)
+def survey_files(wildcards):
+    survey = state_of(wildcards.study).plan.design.survey
+    return [file for file in data_files(wildcards) if str(Path(file).parent) == survey]
 
 
 def if_study_has(step, outputs):
 
     def files(wildcards):
-        has_step = step in state_of(wildcards.study).plan.keys
-        return by_content(expand(outputs, study=wildcards.study)) if has_step else []
+        if step not in state_of(wildcards.study).plan.keys:
+            return []
+        files = expand(outputs, study=wildcards.study)
+        return ancient(files) if step in kept_steps(wildcards.study) else files
 
     return files
 
@@ -153,37 +183,37 @@ def advice_for_own_tables(wildcards):
     return advice(wildcards) if state_of(wildcards.study).plan.design.tables else []
 
 
-def run_files(wildcards):
-    return inputs(state_of(wildcards.study).plan.run_files(), triggers=COMMAND.forces_any)
-
-
 def notes_files(wildcards):
-    return inputs(state_of(wildcards.study).notes_files(), triggers=COMMAND.forces_any)
+    return inputs(state_of(wildcards.study).notes_files(), triggers=False)
 
 
-# Targets. They name the current files that no rule lists, so that Snakemake knows those too.
+# Targets. They name the kept files that no rule lists, so that Snakemake knows those too.
+
+
+def kept_in(study, subfolder):
+    folder = state_of(study).folder / subfolder
+    return sorted(file for file in kept_files(study) if folder in file.parents)
 
 
 def every_table(wildcards):
     files = []
-    for state in map(state_of, SETTINGS.studies):
-        files += state.notes_files() + state.current_in("tables") + state.current_in("matrices")
+    for study in SETTINGS.studies:
+        files += state_of(study).notes_files()
+        files += kept_in(study, "tables") + kept_in(study, "matrices")
     return inputs(files, triggers=True)
 
 
 def every_figure(wildcards):
     files = []
-    for state in map(state_of, SETTINGS.studies):
-        files.append(state.folder / "report.html")
-        if not COMMAND.forces_any:  # or each figure would be a job
-            files += state.current_in("figures")
+    for study in SETTINGS.studies:
+        files += [state_of(study).folder / "report.html", *kept_in(study, "figures")]
     return inputs(files, triggers=True)
 
 
 def reports_for_front_page(wildcards):
     if front_page.is_users_own(page := Path(rules.write_front_page.output.page)):
         sys.exit(f"Error: {page} is your own. Move it away to get the front page.")
-    return by_content(every_figure(wildcards))
+    return ancient(every_figure(wildcards))
 
 
 # The other directives.
@@ -200,6 +230,11 @@ def run_script(name):
     Snakemake tracks no parameter that takes `output`, so a moved environment reruns nothing.
     """
     return lambda wildcards, output: shlex.join([sys.executable, str(SCRIPTS / f"{name}.py")])
+
+
+def data_paths(wildcards, output):
+    """For a script: all of the study's files, whatever their times."""
+    return list(map(str, state_of(wildcards.study).data_files()))
 
 
 def cluster_resources(step):

@@ -1,7 +1,7 @@
 FIGURE_DATA = dict(
-    problems=by_content(rules.build_matrices.output.problems),
-    optima=by_content(rules.solve_optima.output.optima),
-    summaries=by_content(rules.assemble_tables.output.summaries),
+    problems=ancient(rules.build_matrices.output.problems),
+    optima=ancient(rules.solve_optima.output.optima),
+    summaries=ancient(rules.assemble_tables.output.summaries),
     advice=if_study_has("recommend_mix", rules.recommend_mix.output.recommendations),
     runs=run_files,
 )
@@ -54,7 +54,7 @@ rule write_report:
         **FIGURE_DATA,
         plan=plan_for("write_report"),
         notes=notes_files,
-        names=by_content(rules.draw_figures.output.names),
+        names=ancient(rules.draw_figures.output.names),
     output:
         page=report(f"{FOLDER}/report.html", category="{study}", subcategory="page"),
         manifest=f"{FOLDER}/manifest.json",

@@ -11,7 +11,7 @@ rule fetch_cars:
 rule preprocess_survey:
     input:
         plan=plan_for("preprocess_survey"),
-        source=survey_source,
+        source=survey_files,
     output:
         wins=f"{FOLDER}/survey/wins.csv",
         engines=f"{FOLDER}/survey/engines.csv",
@@ -22,8 +22,9 @@ rule preprocess_survey:
     localrule: True
     params:
         script=run_script("preprocess_survey"),
+        data=data_paths,
     shell:
-        "{params.script} --plan {input.plan:q} --source {input.source:q}"
+        "{params.script} --plan {input.plan:q} --data {params.data:q}"
         " --survey {output:q} >{log:q} 2>&1"
 
 
@@ -44,10 +45,11 @@ rule build_matrices:
         **cluster_resources("build_matrices"),
     params:
         script=run_script("build_matrices"),
+        data=data_paths,
         raw_cars=str(SETTINGS.raw_cars),
         matrices=lambda wildcards, output: str(Path(output.problems).parents[1] / "matrices"),
     shell:
-        "{params.script} --plan {input.plan:q} --data {input.data:q}"
+        "{params.script} --plan {input.plan:q} --data {params.data:q}"
         " --survey {input.survey:q} --raw-cars {params.raw_cars:q} --problems {output.problems:q}"
         " --sizes {output.sizes:q} --matrices {params.matrices:q} --tables {output.tables:q}"
         " --notes {output.notes:q} >{log:q} 2>&1"

@@ -1,7 +1,7 @@
 rule solve_optima:
     input:
         plan=plan_for("solve_optima"),
-        problems=by_content(rules.build_matrices.output.problems),
+        problems=ancient(rules.build_matrices.output.problems),
     output:
         optima=update(f"{FOLDER}/store/optima.json"),
         tables=tables("opt", "mixtures", "budgets"),
@@ -25,7 +25,7 @@ rule recommend_mix:
         plan=plan_for("recommend_mix"),
         data=data_files,
         survey=if_study_has("preprocess_survey", rules.preprocess_survey.output),
-        optima=by_content(rules.solve_optima.output.optima),
+        optima=ancient(rules.solve_optima.output.optima),
     output:
         recommendations=f"{FOLDER}/store/recommendations.json",
         tables=tables("recommendation", "recommended_mix", "budget_curve", "next_pairs"),
@@ -37,9 +37,10 @@ rule recommend_mix:
         **cluster_resources("recommend_mix"),
     params:
         script=run_script("recommend_mix"),
+        data=data_paths,
         raw_cars=str(SETTINGS.raw_cars),
     shell:
-        "{params.script} --plan {input.plan:q} --data {input.data:q}"
+        "{params.script} --plan {input.plan:q} --data {params.data:q}"
         " --survey {input.survey:q} --raw-cars {params.raw_cars:q} --optima {input.optima:q}"
         " --recommendations {output.recommendations:q} --tables {output.tables:q}"
         " --notes {output.notes:q} >{log:q} 2>&1"

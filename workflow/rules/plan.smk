@@ -1,9 +1,8 @@
 # Reading the Snakefile validates each study, packs the runs that are not stored yet into batches,
 # and finds which steps are stale. This rule saves that plan, deletes the stale outputs, and brings
-# the front page up to date. Its draft is newer than the plan only if any of that is needed.
+# the front page up to date. Its draft is `ancient` unless any of that is needed.
 rule plan_study:
     input:
-        data=data_files,
         draft=draft,
     output:
         plan=update(f"{FOLDER}/store/plan.json"),

@@ -1,8 +1,8 @@
 rule assemble_tables:
     input:
         plan=plan_for("assemble_tables"),
-        problems=by_content(rules.build_matrices.output.problems),
-        optima=by_content(rules.solve_optima.output.optima),
+        problems=ancient(rules.build_matrices.output.problems),
+        optima=ancient(rules.solve_optima.output.optima),
         advice=advice_for_own_tables,
         runs=run_files,
     output:

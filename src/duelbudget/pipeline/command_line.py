@@ -32,7 +32,7 @@ class CommandLine:
         for option, advice in REFUSED_OPTIONS.items():
             if self.has(option):
                 raise InputError(f"{option} does not work here. {advice}")
-        self.forces_any = self.has("--force*", "-f", "-F", "-R")
+        self._forced = list(self._forced_words())
         self._forces_all = self.has("--forceall", "-F")
 
     def has(self, *options: str) -> bool:
@@ -44,8 +44,16 @@ class CommandLine:
 
     def forces(self, *names: str) -> bool:
         """Whether it forces one of these rules or files, which a module may have prefixed."""
-        is_named = self.forces_any and any(word.endswith(names) for word in self._words)
-        return is_named or self._forces_all
+        return self._forces_all or any(word.endswith(names) for word in self._forced)
+
+    def _forced_words(self) -> Iterator[str]:
+        """What follows `--forcerun`, and with `--force` any path, since that may be a target."""
+        option, forces_targets = "", self.has("--force", "-f")
+        for word in self._words:
+            if word.startswith("-"):
+                option = word
+            elif option in ("--forcerun", "-R") or (forces_targets and "/" in word):
+                yield word
 
 
 def _words_in(argument: str) -> list[str]:

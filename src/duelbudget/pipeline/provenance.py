@@ -7,7 +7,7 @@ the step's key and the files that it read. File names are relative to the study'
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import dropwhile
@@ -70,8 +70,8 @@ def all_records(folder: Path) -> list[Record]:
     return [Record(folder, step) for step in steps]
 
 
-def current_records(plan: Plan) -> dict[str, Record]:
-    """Those of the steps that need not run again."""
+def current_records(plan: Plan, forced: Collection[str] = ()) -> dict[str, Record]:
+    """Those of the steps that need not run again, if the `forced` ones do."""
     current: dict[str, Record] = {}
     hash_of = cache(digest_if_present)
     for record in all_records(plan.folder):
@@ -79,6 +79,7 @@ def current_records(plan: Plan) -> dict[str, Record]:
         files = (record.read | record.wrote).items()
         if (
             record.key
+            and record.step not in forced
             and record.key == plan.keys.get(rule)
             and all(step in current for step in STEPS[rule].follows if step in plan.keys)
             and all(hash_of(plan.folder / name) == sha for name, sha in files)

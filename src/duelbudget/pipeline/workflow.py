@@ -2,12 +2,15 @@
 
 import os
 import time
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from duelbudget.engine.dependencies import TIMESTAMP_RESOLUTION
 from duelbudget.pipeline.batches import Loop, loop_of, runs_in, seconds_of
+from duelbudget.pipeline.command_line import CommandLine
 from duelbudget.pipeline.failures import plain_errors
 from duelbudget.pipeline.layout import LAYOUT, MAIN_OUTPUTS, NOTES_FILES, PLAN, STEPS
 from duelbudget.pipeline.plan import Plan, read_plan
@@ -23,11 +26,20 @@ DRAFTS = Path(".snakemake", "duelbudget")
 SECONDS_TO_START, SECONDS_TO_COMPILE = 1, 5  # a job, and a duel loop
 
 
+def is_dated_ahead(file: Path) -> bool:
+    """Snakemake fails a job that has such an input, `ancient` or not, and deletes its outputs."""
+    return file.lstat().st_mtime > time.time()
+
+
+def files_of(records: Iterable[Record]) -> set[Path]:
+    return {record.folder / name for record in records for name in record.wrote}
+
+
 class StudyState:
     """A study and its folder, as they were when a rule first asked."""
 
-    def __init__(self, file: Path, folder: Path, settings: Settings) -> None:
-        self.file, self.folder, self._settings = file, folder, settings
+    def __init__(self, file: Path, folder: Path, settings: Settings, command: CommandLine) -> None:
+        self.file, self.folder, self._settings, self._command = file, folder, settings, command
 
     @cached_property
     def plan(self) -> Plan:
@@ -44,18 +56,18 @@ class StudyState:
 
     @cached_property
     def current(self) -> dict[str, Record]:
-        """The record of each step that need not run again."""
+        """The record of each step that is not stale."""
         return current_records(self.plan)
 
     @cached_property
-    def current_files(self) -> set[Path]:
-        """The outputs that need not be made again."""
-        return {self.folder / name for record in self.current.values() for name in record.wrote}
+    def kept(self) -> dict[str, Record]:
+        """Those of the current steps that are not forced, and follow no forced job."""
+        forced = self._forced_steps | ({"assemble_tables"} if self.forces_runs else set())
+        return current_records(self.plan, forced) if forced else self.current
 
-    def current_in(self, subfolder: str) -> list[Path]:
-        return sorted(
-            file for file in self.current_files if self.folder / subfolder in file.parents
-        )
+    @cached_property
+    def forces_runs(self) -> bool:
+        return self._command.forces("simulate", *(file.name for file in self.plan.run_files()))
 
     def data_files(self) -> list[Path]:
         """The study file and all that it reads, but for any that are yet to be downloaded."""
@@ -65,13 +77,14 @@ class StudyState:
         """Those of the study's steps that write tables, in order."""
         return [self.folder / file for step, file in NOTES_FILES.items() if step in self.plan.keys]
 
-    def is_outdated(self, is_forced: bool) -> bool:
-        """Whether the saved plan differs, or a stale step has left files to delete or replace."""
-        if self._saved.get("identity") != self.plan.identity or self.plan.damaged:
+    def is_outdated(self) -> bool:
+        """Whether the saved plan differs, or a stale or forced step has files to replace."""
+        saved = self._saved
+        if saved.get("identity") != self.plan.identity or self.plan.damaged or self._forced_steps:
             return True
         has_stale_steps = bool(self.plan.keys.keys() - self.current.keys())
-        has_moved = self._saved["design"]["inputs"].keys() != self.plan.design.inputs.keys()
-        if has_moved and (has_stale_steps or is_forced):  # a job would look in the old place
+        has_moved = saved["design"]["inputs"].keys() != self.plan.design.inputs.keys()
+        if has_moved and (has_stale_steps or self.forces_runs):  # a job would look in the old place
             return True
         if any(each.wrote and each.step not in self.current for each in all_records(self.folder)):
             return True
@@ -79,20 +92,34 @@ class StudyState:
             return False
         # A stale step's record may have been lost, so its files are looked for too.
         found = {file for pattern in MAIN_OUTPUTS for file in self.folder.glob(pattern)}
-        return bool(found - self.current_files)
+        return bool(found - files_of(self.current.values()))
 
-    def write_draft(self, is_due: bool, afresh: bool) -> Path:
-        """A file with the plan, dated after the saved plan only if that is due to be replaced."""
+    def write_draft(self, is_due: bool) -> Path:
+        """A file with the plan. If that is due to be saved, it is newer than the saved plan."""
         path = DRAFTS / digest(str(self.folder), self.plan.identity) / "plan.json"
         # Snakemake ignores a new time on contents that it has seen before.
-        replace(self.plan, afresh=afresh).write(path, drafted=time.time())
-        # A copy or a cluster's clock may have given the saved plan any time. The draft keeps the
-        # present if it can, since Snakemake fails a job whose input is dated ahead.
-        saved = self.folder / PLAN
-        if saved.exists() and (path.stat().st_mtime > saved.stat().st_mtime) != is_due:
-            seconds = saved.stat().st_mtime + (2 if is_due else -2)
-            os.utime(path, (seconds, seconds))
+        replace(self.plan, afresh=self._command.forces("simulate")).write(path, drafted=time.time())
+        # A copy may have given the results any time, even 0, which Snakemake takes for none.
+        now, saved = path.stat().st_mtime, self.folder / PLAN
+        ours = *self.plan.run_files(), *files_of(all_records(self.folder)), saved
+        present = (file for file in ours if file.exists())
+        misdated = [file for file in present if is_dated_ahead(file) or not file.stat().st_mtime]
+        if is_due and saved.exists() and saved.stat().st_mtime >= now:  # a coarse clock
+            misdated.append(saved)
+        earlier = now - TIMESTAMP_RESOLUTION
+        for file in misdated:
+            os.utime(file, (earlier, earlier), follow_symlinks=False)
         return path
+
+    @cached_property
+    def _forced_steps(self) -> set[str]:
+        """The current steps that the command line names, by their rule or by one of their files."""
+        return {
+            step
+            for step, record in self.current.items()
+            if self._command.forces(step if step in STEPS else "draw_figure")
+            or self._command.forces(*(f"{self.folder.name}/{name}" for name in record.wrote))
+        }
 
     @cached_property
     def _saved(self) -> dict[str, Any]:
