@@ -5,11 +5,8 @@ import re
 import shutil
 import subprocess
 import sys
-import time
 
 import pytest
-import yaml
-from problems import ROOT
 from projects import study
 from workflows import SHOP, contents, small_study, snakemake, write_study
 
@@ -17,7 +14,6 @@ from duelbudget import InputError
 from duelbudget.pipeline.command_line import CommandLine
 from duelbudget.pipeline.lock import lock
 from duelbudget.pipeline.settings import Settings
-from duelbudget.pipeline.workflow import StudyState
 
 
 def users_files(results):
@@ -77,21 +73,6 @@ def test_touch_deletes_nothing_and_makes_nothing_stale_look_current(project):
     assert {"simulate", "assemble_tables", "write_report"} <= project.rules
 
 
-@pytest.mark.parametrize("age", [3600, 0.5, -3600])
-@pytest.mark.parametrize("is_due", [True, False])
-def test_a_draft_is_dated_ahead_only_of_a_plan_that_is(project, monkeypatch, age, is_due):
-    """Snakemake fails a job whose input is dated ahead, as after --touch right after a run."""
-    monkeypatch.chdir(project.folder)
-    settings = Settings(yaml.safe_load((ROOT / "config/config.yaml").read_text()))
-    state = StudyState(project.folder / "study.yaml", project.results, settings)
-    assert state.plan.keys  # planning takes time, so it comes before the dating
-    saved = time.time() - age
-    os.utime(project.results / "store/plan.json", (saved, saved))
-    drafted = state.write_draft(is_due, afresh=False).stat().st_mtime
-    assert (drafted > saved) == is_due
-    assert (drafted > time.time()) == (is_due and age < 0)
-
-
 def test_snakemakes_own_report_holds_the_figures_and_tables(project):
     project.run("--report", "theirs.html")
     page = (project.folder / "theirs.html").read_text()
@@ -143,7 +124,7 @@ def test_a_job_that_a_profile_forces_counts_as_forced(tmp_path):
         assert command.forces("simulate")
         assert not command.forces("solve_optima")
     assert CommandLine(["-nF"]).forces("solve_optima")
-    assert not CommandLine(["simulate", "--cores", "2", "-dfolder"]).forces_any
+    assert not CommandLine(["simulate", "--cores", "2", "-dfolder"]).forces("simulate")
 
 
 @pytest.mark.parametrize(

@@ -157,3 +157,14 @@ def test_another_study_of_the_same_name_is_refused_and_deletes_nothing(project):
     project.run(study=other, succeeds=False)
     assert "results/study holds the results of" in project.output
     assert project.snapshot() == before
+
+
+def test_a_comment_in_a_style_file_reaches_the_manifest(project):
+    style = project.folder / "paper.mplstyle"
+    style.write_text("font.size: 9\n")
+    project.edit("study.yaml", "seed: 3", "seed: 3\nstyle: {file: paper.mplstyle}")
+    before = project.plan()
+    style.write_text("font.size: 9  # as the journal asks\n")
+    after = project.plan()
+    changed = [step for step in after.keys if after.key_of(step) != before.key_of(step)]
+    assert changed == ["write_report"]

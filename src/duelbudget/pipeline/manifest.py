@@ -11,7 +11,6 @@ from duelbudget.pipeline.plan import Plan
 from duelbudget.pipeline.runs import Dependencies, dependencies_of, read_index
 from duelbudget.study.design import Design
 from duelbudget.support.code_hashes import package_digest
-from duelbudget.support.fingerprint import digest_if_present
 from duelbudget.support.versions import distributions_of, versions
 
 FORMAT_VERSION = 1
@@ -20,8 +19,6 @@ PACKAGES = "snakemake", "numpy", "scipy", "pandas", "numba", "pulp", "highspy", 
 
 def make_manifest(plan: Plan, runs: list[Path], warnings: list[str]) -> dict[str, Any]:
     design, simulated_with = plan.design, []
-    # A file has no hash in the plan if it was yet to be downloaded.
-    inputs = [(Path(n), sha or digest_if_present(Path(n))) for n, sha in design.inputs.items()]
     for path in runs:
         if (used := read_index(path)["versions"]) not in simulated_with:
             simulated_with.append(used)
@@ -33,7 +30,7 @@ def make_manifest(plan: Plan, runs: list[Path], warnings: list[str]) -> dict[str
         "format_version": FORMAT_VERSION,
         "name": design.name,
         "study": design.study,
-        "inputs": [{"file": path.name, "sha256": sha} for path, sha in inputs if sha],
+        "inputs": [{"file": path.name, "sha256": sha} for path, sha in plan.input_hashes().items()],
         "policy_dependencies": dependencies,
         "code": package_digest(),
         "versions": versions(*PACKAGES, *libraries),

@@ -12,7 +12,7 @@ from duelbudget.pipeline.layout import LAYOUT
 from duelbudget.study.design import Design
 from duelbudget.support.errors import InputError
 from duelbudget.support.files import read_json, write_json
-from duelbudget.support.fingerprint import digest
+from duelbudget.support.fingerprint import digest, digest_if_present
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,19 @@ class Plan:
         design = {name: part for name, part in vars(self.design).items() if name not in places}
         text = json.dumps(design, default=vars)
         return digest(text, self.study, self.batches, self.keys)
+
+    def input_hashes(self) -> dict[Path, str]:
+        """Of every file that the study reads, with those downloaded since it was planned."""
+        found = {
+            Path(n): sha or digest_if_present(Path(n)) for n, sha in self.design.inputs.items()
+        }
+        return {path: sha for path, sha in found.items() if sha}
+
+    def key_of(self, step: str) -> str | None:
+        """The manifest lists every input, so even a comment in one makes the report stale."""
+        if step == "write_report":
+            return digest(self.keys[step], sorted(self.input_hashes().values()))
+        return self.keys.get(step)
 
     def run_file(self, batch: str) -> Path:
         return self.folder / "runs" / f"{batch}.npz"

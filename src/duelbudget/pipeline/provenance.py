@@ -60,7 +60,7 @@ def recording(plan: Plan, step: str, inputs: Iterable[Path] = ()) -> Iterator[Re
     record.delete_outputs()
     record.read = record.hashes(inputs)
     yield record
-    record.append(key=plan.keys[step], read=record.read)
+    record.append(key=plan.key_of(step), read=record.read)
 
 
 def all_records(folder: Path) -> list[Record]:
@@ -80,7 +80,7 @@ def current_records(plan: Plan, forced: Collection[str] = ()) -> dict[str, Recor
         if (
             record.key
             and record.step not in forced
-            and record.key == plan.keys.get(rule)
+            and record.key == plan.key_of(rule)
             and all(step in current for step in STEPS[rule].follows if step in plan.keys)
             and all(hash_of(plan.folder / name) == sha for name, sha in files)
         ):

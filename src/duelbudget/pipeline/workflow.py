@@ -83,8 +83,8 @@ class StudyState:
         if saved.get("identity") != self.plan.identity or self.plan.damaged or self._forced_steps:
             return True
         has_stale_steps = bool(self.plan.keys.keys() - self.current.keys())
-        has_moved = saved["design"]["inputs"].keys() != self.plan.design.inputs.keys()
-        if has_moved and (has_stale_steps or self.forces_runs):  # a job would look in the old place
+        inputs_differ = saved["design"]["inputs"] != self.plan.design.inputs  # in place or hash
+        if inputs_differ and (has_stale_steps or self.forces_runs):  # a job would go by the old
             return True
         if any(each.wrote and each.step not in self.current for each in all_records(self.folder)):
             return True
