@@ -39,8 +39,8 @@ def read_reference(design: Design) -> list[Published]:
             try:
                 points.append(_point(row, measure))
             except ValueError:
-                found = f"line {number} holds {listing(row.values())}"
-                raise InputError(f"{path}, {found}: {EXPECTED}") from None
+                found = f"It holds {listing(row.values())}."
+                raise InputError(f"{path}, line {number}: {EXPECTED} {found}") from None
             if (objective := points[-1].objective) not in design.objectives:
                 raise InputError(
                     f"{path}, line {number}: add {objective!r} to `objectives`, or name one of "
