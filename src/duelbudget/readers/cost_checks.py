@@ -8,7 +8,7 @@ import numpy as np
 
 from duelbudget.readers.options import CostFile
 from duelbudget.readers.rows import OR_UNUSED, Rows
-from duelbudget.readers.tabular.cells import is_missing, is_total, key, words
+from duelbudget.readers.tabular.cells import is_missing, may_be_subtotal, words
 from duelbudget.readers.tabular.column import Codes, Column
 from duelbudget.readers.tabular.numbers import rough_number
 from duelbudget.readers.vocabulary import COUNTS, GROUPS, spelling
@@ -66,7 +66,7 @@ def check_calls(rows: Rows, kept: Flags, arm: Codes, costs: Floats) -> None:
         return
     for column in (column for column in rows.unread if not column.role):
         values = column.values(kept)
-        _refuse_subtotals(column, kept, arm, costs[:, 0])
+        _refuse_subtotals(column, values, kept, arm, costs[:, 0])
         marks, are_sure = _marks_of_no_call(column, values)
         real = [text for text in values if text not in marks]
         choices = [real if len(real) < len(marks) else {"not": marks}]
@@ -89,8 +89,10 @@ def check_calls(rows: Rows, kept: Flags, arm: Codes, costs: Floats) -> None:
         rows.warnings += [doubt] if doubt else []
 
 
-def _refuse_subtotals(column: Column, kept: Flags, arm: Codes, cost: Floats) -> None:
-    for text in (text for text in column.values(kept) if is_total(text) or key(text) == "all"):
+def _refuse_subtotals(
+    column: Column, values: list[str], kept: Flags, arm: Codes, cost: Floats
+) -> None:
+    for text in filter(may_be_subtotal, values):
         marked = column.among([text])[kept]
         totals, sums = (np.bincount(arm, cost * own) for own in (marked, ~marked))
         are_several = (np.bincount(arm, ~marked) > 1).any()  # one row's total changes no mean

@@ -11,7 +11,7 @@ from duelbudget.readers.counts import check_count, check_match_points
 from duelbudget.readers.options import PreferenceFile
 from duelbudget.readers.periods import phases_of
 from duelbudget.readers.repeats import count_votes_once
-from duelbudget.readers.tabular.cells import is_missing, is_total, key, lookalikes, natural
+from duelbudget.readers.tabular.cells import is_missing, lookalikes, may_be_subtotal, natural
 from duelbudget.readers.tabular.column import Codes, Column, Labelled, names_of
 from duelbudget.readers.tabular.dates import required_dates
 from duelbudget.readers.tabular.table import Table
@@ -124,7 +124,7 @@ def _wins(votes: Votes) -> Floats:
 def _refuse_margins(arms: tuple[str, ...], wins: Floats, rows: VoteTable) -> None:
     """Subtotals in a table of counts would read as votes against an arm called Total."""
     for k, arm in enumerate(arms):
-        if not (is_total(arm) or key(arm) == "all"):
+        if not may_be_subtotal(arm):
             continue
         others = np.arange(len(arms)) != k
         inner = wins[np.ix_(others, others)]

@@ -104,6 +104,11 @@ def is_total(text: str) -> bool:
     return key(text) in _TOTALS
 
 
+def may_be_subtotal(text: str) -> bool:
+    """pandas calls its margins "All". Only the sums can tell one from an arm or a prompt."""
+    return is_total(text) or key(text) == "all"
+
+
 def is_summary(text: str) -> bool:
     """Whether this labels totals or averages, as "Total" and "Mean rank" do."""
     return is_total(text) or key(text).removesuffix("rank").removesuffix("rating") in _STATISTICS
